@@ -1,0 +1,112 @@
+"""`history`, `why` and `undo`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from burnish.cli import flags
+from burnish.cli.output import print_diff, print_json, print_table, say, warn
+from burnish.core.text import one_line, percent
+
+if TYPE_CHECKING:
+    from burnish.core.runs import Run
+    from burnish.workflows.changes import Trace
+
+
+@click.command("history")
+@click.argument("target", required=False, metavar="[SKILL|ID]")
+@flags.as_json
+def history_command(target: str | None, as_json: bool) -> None:
+    """List the changes and recent runs of one skill or of all, or show one change."""
+    from burnish.landing.land import recover
+    from burnish.ledger.ledger import Ledger
+    from burnish.workflows.changes import resolve_skill, trace
+
+    with Ledger() as ledger:
+        recover(ledger, warn)
+        if target and (change := ledger.changes.get(target)):
+            return (print_json if as_json else _show_trace)(trace(ledger, change))
+        skill = resolve_skill(ledger, target) if target else None
+        changes, runs = ledger.changes.find(skill), ledger.runs.find(skill, limit=20)
+    if as_json:
+        listed = [{**vars(run), "data": None, "outcome": _outcome(run)} for run in runs]
+        return print_json({"changes": changes, "runs": [{k: v for k, v in r.items() if k != "data"} for r in listed]})
+    if changes:
+        print_table(
+            ["Change", "When", "Skill", "State", "Backed by", "What"],
+            ([c.id, _when(c.time), c.name, c.state, c.backing, one_line(c.summary, 80)] for c in changes),
+        )
+    else:
+        say("No changes yet. `burnish improve SKILL` makes one.")
+    if runs:
+        say()
+        print_table(
+            ["Run", "When", "Skill", "Command", "Outcome"],
+            ([run.id, _when(run.started), run.name, run.kind, _outcome(run)] for run in runs),
+        )
+    return None
+
+
+def _when(time: str) -> str:
+    return time[:16].replace("T", " ")
+
+
+def _outcome(run: "Run") -> str:
+    result = run.data.get("result", {})
+    if run.state != "done":
+        return "unfinished"
+    return percent(result["pass_rate"]) if "pass_rate" in result else str(result.get("verdict", "done"))
+
+
+@click.command("why")
+@click.argument("target", metavar="SKILL|ID")
+@click.argument("text", required=False, default="")
+@flags.as_json
+def why_command(target: str, text: str, as_json: bool) -> None:
+    """Show the evidence and the verdict behind a change, or behind the rule of SKILL that holds TEXT."""
+    from burnish.ledger.ledger import Ledger
+    from burnish.workflows.changes import why
+
+    with Ledger() as ledger:
+        traces = why(ledger, target, text)
+    if as_json:
+        print_json({"changes": traces})
+    elif not traces:
+        say("No change that burnish landed added that. `burnish history` lists them all.")
+    for one in () if as_json else traces:
+        _show_trace(one)
+
+
+def _show_trace(one: "Trace") -> None:
+    from burnish.core.verdicts import Verdict, explain
+
+    change = one.change
+    say(f"{change.id}: {change.summary}", bold=True)
+    say(f"{change.name}, {_when(change.time)}, {change.state}, by `{change.kind}`. Backing: {change.backing}.")
+    if verdict := change.details.get("verdict"):
+        say(verdict if isinstance(verdict, str) else explain(Verdict(**verdict)))
+    for step in change.details.get("steps", ()):
+        say(f"- {step['summary']} {step['reason']}")
+    for item in one.evidence:
+        say(f"- Evidence ({item.kind}, {item.time[:10]}): {one_line(str(item.data.get('summary', item.id)), 300)}")
+    if change.run:
+        say(f"The run: burnish report {change.run}")
+    print_diff(one.diff)
+    say()
+
+
+@click.command("undo")
+@click.argument("target", metavar="SKILL|ID")
+@flags.no_commit
+@flags.as_json
+def undo_command(target: str, commit: bool | None, as_json: bool) -> None:
+    """Take back a skill's latest change, or any one change by its id."""
+    from burnish.ledger.ledger import Ledger
+    from burnish.workflows.changes import undo_in
+
+    with Ledger() as ledger:
+        change = undo_in(ledger, target, commit=commit, warn=warn)
+    if as_json:
+        print_json(change)
+    else:
+        say(f"Undid {change.id} in {change.skill}: {one_line(change.summary, 100)}")

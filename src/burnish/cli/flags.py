@@ -1,0 +1,55 @@
+"""Flags that several commands share. Their values arrive named as in `workflows.session.Options`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+no_commit = click.option(
+    "--no-commit",
+    "commit",
+    is_flag=True,
+    callback=lambda context, flag, given: False if given else None,
+    help="Write the change, but do not commit it.",
+)
+
+dry_run = click.option("--dry-run", is_flag=True, help="Do the work and show the result, but land nothing.")
+
+models = _together(
+    click.option(
+        "--model",
+        metavar="MODEL",
+        help="For every role: local, local:FILE.gguf, anthropic:ID, openai:ID, claude:ID, codex:ID or handoff.",
+    ),
+    click.option("--proposer", metavar="MODEL", help="Writes proposals. With `none` they are derived by code."),
+    click.option("--judge", metavar="MODEL", help="Grades what code cannot."),
+    click.option("--jobs", type=int, help="Calls in flight at once."),
+    click.option("--seed", type=int, help="Seeds every random choice."),
+    click.option("--max-cost", type=float, metavar="USD", help="Make no call that could pass this cost."),
+)
+
+rollouts = _together(
+    click.option("--evals", type=PATH, multiple=True, metavar="FILE", help="Use this eval file. Repeatable."),
+    click.option("--runner", metavar="KIND", help="What runs a case: model (default), agent or command."),
+    click.option("--samples", type=int, help="Rollouts per case and arm."),
+    click.option("--max-rollouts", type=int, help="Spend no more rollouts than this."),
+)
+
+run = _together(models, rollouts, dry_run, no_commit, as_json)

@@ -1,0 +1,116 @@
+"""Results go to stdout and progress to stderr. Text from users and models is never read as markup."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import click
+
+from burnish.core.text import one_line, percent, printable
+
+if TYPE_CHECKING:
+    from burnish.workflows.session import Event, Options
+
+T = TypeVar("T")
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def say(text: str = "", *, err: bool = False, **style: Any) -> None:
+    """Print a line. `style` is that of `click.style`."""
+    click.secho(printable(text), err=err, **style)
+
+
+def warn(text: str) -> None:
+    say(f"Note: {text}", err=True, fg="yellow")
+
+
+def print_json(value: object) -> None:
+    """Print a record or a dict of them as one JSON object."""
+    from burnish.ledger.database import dump
+
+    click.echo(dump(value))
+
+
+def print_diff(diff: str) -> None:
+    for line in diff.splitlines():
+        say(line, fg=_DIFF_COLOURS.get(line[:1]))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(title, overflow="fold") for title in header), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(one_line(str(cell))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 160)
+    with console.capture() as captured:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def with_progress(flags: dict[str, Any], work: Callable[["Options"], T]) -> T:
+    """Call `work` with the shared `flags` as options, and show its progress.
+
+    If it turns out to need a model and none is chosen, a person at a terminal is asked once.
+    """
+    from burnish.workflows.session import NoModel
+
+    try:
+        with _progress() as show:
+            return work(cast("Options", {**flags, "progress": show}))
+    except NoModel as error:
+        if not interactive() or flags.get("model"):
+            raise
+        say(str(error), err=True)
+        return with_progress(flags | {"model": click.prompt("Model", default="local", err=True)}, work)
+
+
+def _keep(event: "Event") -> None:
+    if event.kind == "warning":
+        warn(event.text)
+    elif event.kind == "note":
+        say(event.text, err=True)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[["Event"], None]]:
+    if not sys.stderr.isatty():
+        yield _keep
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(stderr=True)
+    status, shown = console.status(""), {"phase": "", "score": ""}
+
+    def show(event: "Event") -> None:
+        if event.kind in ("note", "warning"):
+            status.stop()  # Also clears the way for a download's own progress bar.
+            _keep(event)
+            return
+        if event.kind == "phase":
+            shown["phase"] = one_line(event.text)
+        if event.score is not None:
+            shown["score"] = f"score {percent(event.score)}"
+        usage = event.usage
+        tokens = f"{usage.input_tokens + usage.output_tokens:,} tokens"
+        parts = [
+            *shown.values(),
+            f"{event.done} rollouts",
+            f"${usage.cost_usd:.2f}" if usage.cost_usd else tokens,
+        ]
+        status.update(Text(" · ".join(filter(None, parts))))
+        status.start()
+
+    try:
+        yield show
+    finally:
+        status.stop()

@@ -1,0 +1,1 @@
+"""Immutable records, edit application and statistics. No I/O."""

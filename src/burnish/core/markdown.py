@@ -1,0 +1,85 @@
+"""The outline of a Markdown file, as character offsets into the unchanged text."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from burnish.core.text import lines
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_FRONTMATTER = re.compile(r"\A\ufeff?\s*---[ \t]*\r?\n(?P<yaml>.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A top-level list item or paragraph."""
+
+    start: int
+    end: int
+    text: str
+    is_item: bool
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what follows it, up to the next heading of any level.
+
+    Text above the first heading is a section of level 0 with no title.
+    """
+
+    title: str
+    level: int
+    start: int
+    body: int
+    end: int
+    blocks: tuple[Block, ...]
+
+    @property
+    def rules(self) -> tuple[Block, ...]:
+        return tuple(block for block in self.blocks if block.is_item)
+
+
+def split_frontmatter(text: str) -> tuple[str | None, int]:
+    """The frontmatter's YAML (None without any) and the offset where the body starts."""
+    found = _FRONTMATTER.match(text)
+    return (found["yaml"], found.end()) if found else (None, int(text.startswith("\ufeff")))
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+
+
+@lru_cache(maxsize=64)
+def outline(text: str) -> tuple[Section, ...]:
+    """Every section in order. Frontmatter, and headings inside code fences, are not sections."""
+    _, offset = split_frontmatter(text)
+    body = text[offset:]
+    at = list(accumulate(map(len, lines(body)), initial=offset))
+    heads = [("", 0, offset, offset)]
+    blocks: list[list[Block]] = [[]]
+    tokens = _block_parser().parse(body)
+    for index, token in enumerate(tokens):
+        if token.map is None:
+            continue
+        start, end = at[token.map[0]], at[min(token.map[1], len(at) - 1)]
+        if token.type == "heading_open" and token.level == 0:
+            heads.append((tokens[index + 1].content, int(token.tag[1]), start, end))
+            blocks.append([])
+        elif (token.type, token.level) in (("list_item_open", 1), ("paragraph_open", 0)):
+            content = text[start:end].rstrip()
+            blocks[-1].append(Block(start, start + len(content), content, token.level == 1))
+    ends = [head[2] for head in heads[1:]] + [len(text)]
+    return tuple(Section(*head, end, tuple(own)) for head, end, own in zip(heads, ends, blocks, strict=True))
+
+
+def find_section(text: str, title: str) -> Section | None:
+    """The first section with this title, whatever its level or letter case."""
+    wanted = title.lstrip("# ").strip().casefold()
+    return next((s for s in outline(text) if s.level and s.title.casefold() == wanted), None)

@@ -1,0 +1,73 @@
+"""The record of a run and of its search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from burnish.core.edits import Proposal
+
+RunState = Literal["running", "paused", "done"]
+Fate = Literal["kept", "dropped", "refused", "undecided"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One command's work on one skill. `docs/architecture.md` lists what `data` holds."""
+
+    id: str
+    kind: str
+    skill: Path
+    name: str
+    state: RunState
+    started: str
+    updated: str
+    data: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screened:
+    """What became of a proposal. `estimate` is the search's own guess at its gain, and is no claim."""
+
+    proposal: Proposal
+    fate: Fate
+    estimate: float = 0.0
+    rollouts: int = 0
+    why: str = ""
+    diff: str = ""
+    size: int = 0
+    fixed: tuple[str, ...] = ()
+    broken: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A check that fails, with its likely cause and the escalation level reached for it."""
+
+    check: str
+    rate: float
+    cases: int
+    evidence: str
+    cause: str
+    section: str
+    level: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    """One iteration of the search. Round 0 measures the original. Scores are on the visible cases."""
+
+    number: int
+    time: str
+    version: str
+    before: float
+    after: float
+    size: int
+    stale: int = 0
+    failures: tuple[Failure, ...] = ()
+    decided: tuple[Screened, ...] = ()
+    screening: tuple[Proposal, ...] = ()
+
+    @property
+    def kept(self) -> Screened | None:
+        return next((one for one in self.decided if one.fate == "kept"), None)

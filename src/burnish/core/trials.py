@@ -1,0 +1,131 @@
+"""A rollout: what goes in, what comes out, and how it was graded."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from burnish.core.edits import SKILL_FILE, Files
+from burnish.core.text import fence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """One case to run once. `skill_files` is empty in the arm with no skill.
+
+    `skill_folder` holds the skill's other files, such as scripts. `commands` are the case's command
+    checks, which a runner may run in its scratch folder if the user has consented.
+    """
+
+    case: str
+    prompt: str
+    skill_name: str
+    skill_files: Files
+    files: Mapping[str, str] = field(default_factory=dict)
+    seed: int = 0
+    skill_folder: Path | None = None
+    commands: tuple[str, ...] = ()
+
+    @property
+    def skill(self) -> str:
+        """SKILL.md followed by the skill's reference files, for use as a system prompt."""
+        references = (
+            f"\n\nThe skill's file {path}:\n\n{fence(text)}"
+            for path, text in sorted(self.skill_files.items())
+            if path != SKILL_FILE
+        )
+        return self.skill_files.get(SKILL_FILE, "").lstrip("\ufeff") + "".join(references)
+
+    @property
+    def message(self) -> str:
+        """The prompt followed by the case's input files."""
+        return self.prompt + "".join(f"\n\nFile {path}:\n\n{fence(t)}" for path, t in self.files.items())
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a model or an agent produced.
+
+    `files` and `tools` are None when the runner cannot see them, and checks on them are then not run.
+    Each of `tools` is a tool's name, optionally followed by a space and its input. `commands` says
+    whether each of the task's commands succeeded.
+    """
+
+    text: str
+    _: KW_ONLY
+    cut_off: bool = False
+    files: Mapping[str, str] | None = None
+    tools: tuple[str, ...] | None = None
+    commands: Mapping[str, bool] | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+Status = Literal["pass", "fail", "unscored", "not-run"]
+
+
+@dataclass(frozen=True)
+class Grade:
+    """One check's result. `unscored` is a fault of measurement; `not-run` needs another runner."""
+
+    check: str
+    status: Status
+    evidence: str = ""
+    weight: float = 1.0
+    grader: str = "code"
+
+    @property
+    def scored(self) -> bool:
+        return self.status in ("pass", "fail")
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "pass"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One graded rollout. `error` says why there is no output."""
+
+    case: str
+    version: str
+    sample: int
+    output: str
+    grades: tuple[Grade, ...]
+    error: str = ""
+    phase: str = ""
+    round: int = 0
+
+    @property
+    def perfect(self) -> bool:
+        ran = [grade for grade in self.grades if grade.status != "not-run"]
+        return bool(ran) and all(grade.passed for grade in ran)
+
+
+def unscored_share(trials: Iterable[Trial]) -> float:
+    """The share of the checks that were run which ended with no result."""
+    ran = [grade.scored for trial in trials for grade in trial.grades if grade.status != "not-run"]
+    return 1 - sum(ran) / len(ran) if ran else 1.0
+
+
+def check_rates(trials: Iterable[Trial]) -> dict[str, tuple[int, int]]:
+    """How often each check passed, and how often it was scored."""
+    rates: dict[str, tuple[int, int]] = {}
+    for trial in trials:
+        for grade in trial.grades:
+            if grade.scored:
+                passed, total = rates.get(grade.check, (0, 0))
+                rates[grade.check] = (passed + grade.passed, total + 1)
+    return rates
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a run spent, probes and retries included. `cost_usd` is None when a price is unknown."""
+
+    rollouts: int = 0
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0

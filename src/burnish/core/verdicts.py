@@ -1,0 +1,140 @@
+"""From two arms of trials to a verdict that can be said in plain words."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from burnish.core.stats import Estimate, Interval, paired_gain, pass_rate
+from burnish.core.text import percent, plural, points
+from burnish.core.trials import Trial, check_rates, unscored_share
+
+Word = Literal["improved", "worse", "no-gain", "inconclusive", "unmeasured"]
+Scope = Literal["held-out", "same-cases"]
+
+ALPHA = 0.05
+MOST_UNSCORED = 1 / 3
+NO_WORSE_TAIL = 0.10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """The answer to "is the new version better?". `gain` is always new minus old."""
+
+    verdict: Word
+    scope: Scope
+    gain: float | None = None
+    interval: Interval | None = None
+    confidence: float = 1 - ALPHA
+    before: float | None = None
+    after: float | None = None
+    cases: int = 0
+    samples: int = 0
+    unscored: int = 0
+    no_worse: bool = False
+    samples_needed: int | None = None
+    cases_needed: int | None = None
+    reason: str = ""
+
+
+def alpha_after(failed_looks: float) -> float:
+    """The error rate allowed to a confirmation on cases that have already turned others down.
+
+    The rates sum to 1.64 times ALPHA over any number of attempts.
+    """
+    return ALPHA / (1 + failed_looks) ** 2
+
+
+def decide(
+    old: Sequence[Trial],
+    new: Sequence[Trial],
+    scope: Scope,
+    *,
+    alpha: float = ALPHA,
+    margin: float = 0.05,
+    must_pass: Collection[str] = (),
+) -> Verdict:
+    """Compare two arms. `no_worse` holds when a loss of `margin` is ruled out at 90%, one-sided."""
+    cases = len({trial.case for trial in new})
+    base = Verdict(
+        verdict="unmeasured",
+        scope=scope,
+        confidence=1 - alpha,
+        cases=cases,
+        samples=round(len(new) / max(cases, 1)),
+        unscored=sum(any(g.status == "unscored" for g in t.grades) for t in (*old, *new)),
+    )
+    estimate = paired_gain(old, new, unseen=scope == "held-out")
+    fault = why_unmeasured(old, new)
+    if fault or estimate is None:
+        return replace(base, reason=fault or "No check was scored in both arms.")
+    low, high = estimate.interval(alpha)
+    base = replace(base, gain=estimate.value, interval=(low, high), before=pass_rate(old), after=pass_rate(new))
+    if broken := regressed(old, new, must_pass):
+        return replace(base, verdict="worse", reason=f'The must-pass check "{broken[0]}" regressed.')
+    base = replace(base, no_worse=estimate.value - estimate.margin(NO_WORSE_TAIL) > -margin)
+    if low > 0:
+        return replace(base, verdict="improved")
+    if high < 0:
+        return replace(base, verdict="worse")
+    if estimate.value < 1e-9 or high < margin:
+        return replace(base, verdict="no-gain")
+    return _inconclusive(base, estimate, alpha)
+
+
+def _inconclusive(base: Verdict, estimate: Estimate, alpha: float) -> Verdict:
+    """Adds how much more would settle it, with about 80% power if the gain is what it seems."""
+    factor = ((estimate.margin(alpha / 2) + 0.84 * estimate.error) / estimate.value) ** 2
+    return replace(
+        base,
+        verdict="inconclusive",
+        cases_needed=math.ceil(base.cases * factor),
+        samples_needed=None if estimate.noiseless else math.ceil(base.samples * factor),
+    )
+
+
+def why_unmeasured(*arms: Sequence[Trial]) -> str:
+    """Why these arms give no honest figure, or nothing when they do."""
+    shares = [unscored_share(arm) for arm in arms]
+    grades = (grade for arm in arms for trial in arm for grade in trial.grades)
+    cause = next((f" One cause: {g.evidence}" for g in grades if g.status == "unscored" and g.evidence), "")
+    if max(shares) > MOST_UNSCORED + 1e-9:
+        return f"{percent(max(shares))} of the checks in one arm were unscored.{cause}"
+    mean, gap = sum(shares) / len(shares), max(shares) - min(shares)
+    if gap > max(0.1, 2.5 * math.sqrt(mean * (1 - mean) * sum(1 / len(arm) for arm in arms))):
+        return f"The arms were unscored unevenly: {' and '.join(map(percent, shares))}.{cause}"
+    return ""
+
+
+def regressed(old: Sequence[Trial], new: Sequence[Trial], checks: Collection[str]) -> list[str]:
+    """Those of `checks` that had never failed and now do, or fell by more than a standard error."""
+    before, after = check_rates(old), check_rates(new)
+    fallen = []
+    for check in sorted(set(checks) & before.keys() & after.keys()):
+        (a, n), (b, m) = before[check], after[check]
+        pooled = (a + b) / (n + m)
+        if a / n - b / m > (0 if a == n else math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m))):
+            fallen.append(check)
+    return fallen
+
+
+def explain(verdict: Verdict) -> str:
+    """The verdict in a few plain sentences."""
+    v = verdict
+    if v.verdict == "unmeasured":
+        return f"Could not measure. {v.reason}"
+    if v.gain is None or v.interval is None or not v.cases:
+        return f"No gain. {v.reason}"
+    lead = {"improved": "Improved", "worse": "Worse", "no-gain": "No gain", "inconclusive": "Inconclusive"}
+    where = plural(v.cases, "held-out case" if v.scope == "held-out" else "case")
+    sentences = [
+        f"{lead[v.verdict]}: {percent(v.before)} → {percent(v.after)} on {where}, {points(v.gain)} points "
+        f"({v.confidence * 100:.4g}% interval {points(v.interval[0])} to {points(v.interval[1])}).",
+        v.reason,
+    ]
+    if v.scope == "same-cases":
+        sentences.append("These cases were not held out, so the figure may not carry over to others.")
+    if v.cases_needed:
+        samples = f"{v.samples_needed} samples a case, or " if v.samples_needed else ""
+        sentences.append(f"About {samples}{v.cases_needed} such cases would settle it.")
+    return " ".join(filter(None, sentences))

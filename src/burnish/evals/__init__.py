@@ -1,0 +1,1 @@
+"""Read eval files, run cases, grade them and split suites."""

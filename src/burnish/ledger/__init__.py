@@ -1,0 +1,1 @@
+"""SQLite record of every trial, piece of evidence, proposal, verdict and change."""

@@ -1,0 +1,73 @@
+"""Landed changes with their exact bytes, and the proposals that were turned down."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from burnish.core.changes import Change, FileChange
+from burnish.core.edits import Proposal, fingerprint
+from burnish.ledger.database import Database, dump, now, where
+
+_CHANGE = TypeAdapter(Change)
+_PROPOSAL = TypeAdapter(Proposal)
+
+
+class Changes:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def save(self, change: Change, files: Iterable[FileChange] = (), *, under: str | None = None) -> None:
+        """Store a change, and `files` under its id or under another name."""
+        with self._db.transaction():
+            self._db.write(
+                "INSERT OR REPLACE INTO changes VALUES (?, ?, ?, ?, ?)",
+                *(change.id, str(change.skill), change.state, change.time, dump(change)),
+            )
+            self._db.write_many(
+                "INSERT OR REPLACE INTO change_files VALUES (?, ?, ?, ?)",
+                [(under or change.id, str(file.path), file.before, file.after) for file in files],
+            )
+
+    def discard(self, change: str) -> None:
+        """Forget a change that never reached the disk."""
+        with self._db.transaction():
+            self._db.write("DELETE FROM changes WHERE id = ?", change)
+            self._db.write("DELETE FROM change_files WHERE change = ?", change)
+
+    def get(self, change: str) -> Change | None:
+        rows = self._db.rows("SELECT data FROM changes WHERE id = ?", change)
+        return _CHANGE.validate_json(rows[0]["data"]) if rows else None
+
+    def find(self, skill: Path | None = None, state: str | None = None) -> list[Change]:
+        """Newest first."""
+        clause, values = where(skill=skill, state=state)
+        rows = self._db.rows(f"SELECT data FROM changes {clause} ORDER BY time DESC", *values)
+        return [_CHANGE.validate_json(row["data"]) for row in rows]
+
+    def files(self, change: str) -> list[FileChange]:
+        rows = self._db.rows("SELECT * FROM change_files WHERE change = ? ORDER BY rowid", change)
+        return [FileChange(Path(row["path"]), row["before"], row["after"]) for row in rows]
+
+
+class Rejections:
+    """So that no workflow proposes the same edit twice."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, skill: Path, proposal: Proposal, run: str, **details: object) -> None:
+        self._db.write(
+            "INSERT OR REPLACE INTO rejections VALUES (?, ?, ?, ?, ?)",
+            *(str(skill), fingerprint(proposal), run, now(), dump({"proposal": proposal, **details})),
+        )
+
+    def find(self, skill: Path) -> list[tuple[Proposal, dict[str, Any]]]:
+        """Each rejected proposal, oldest first, with its details, `run` and `time`."""
+        found = []
+        for row in self._db.rows("SELECT * FROM rejections WHERE skill = ? ORDER BY time", str(skill)):
+            details = json.loads(row["data"]) | {"run": row["run"], "time": row["time"]}
+            found.append((_PROPOSAL.validate_python(details.pop("proposal")), details))
+        return found

@@ -1,0 +1,116 @@
+"""Runs, with their journals, trials and rounds."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from sqlite3 import Row
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from burnish.core.errors import BadInput
+from burnish.core.runs import Round, Run, RunState
+from burnish.core.trials import Grade, Trial
+from burnish.ledger.database import Database, dump, new_id, now, where
+
+_ROUND = TypeAdapter(Round)
+
+
+class RunJournal:
+    """The finished calls of one run."""
+
+    def __init__(self, db: Database, run: str) -> None:
+        self._db, self._run = db, run
+        self._earlier = dict(map(tuple, db.rows("SELECT key, data FROM journal WHERE run = ?", run)))
+
+    @property
+    def resumed_calls(self) -> int:
+        return len(self._earlier)
+
+    def recall(self, key: str) -> dict[str, Any] | None:
+        return json.loads(self._earlier[key]) if key in self._earlier else None
+
+    def note(self, key: str, entry: dict[str, Any]) -> None:
+        self._db.write("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", self._run, key, dump(entry))
+
+
+class Runs:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def begin(self, kind: str, skill: Path, name: str, identity: str) -> Run:
+        """The unfinished run with this `identity`, or else a new one."""
+        with self._db.transaction():
+            found = self._db.rows("SELECT id FROM runs WHERE identity = ? AND state != 'done'", identity)
+            run = found[0]["id"] if found else new_id("r")
+            self._db.write(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, 'running', ?, ?, '{}') "
+                "ON CONFLICT (id) DO UPDATE SET state = 'running'",
+                *(run, kind, str(skill), name, identity, now(), now()),
+            )
+            # The run is replayed from its journal, which writes these again.
+            for table in ("trials", "rounds"):
+                self._db.write(f"DELETE FROM {table} WHERE run = ?", run)
+            return self.get(run)
+
+    def journal(self, run: str) -> RunJournal:
+        return RunJournal(self._db, run)
+
+    def update(self, run: str, state: RunState = "running", /, **data: object) -> None:
+        """Merge `data` into the run's own. A run that is done can no longer be resumed."""
+        with self._db.transaction():
+            merged = dump({**self.get(run).data, **data})
+            self._db.write("UPDATE runs SET state = ?, updated = ?, data = ? WHERE id = ?", state, now(), merged, run)
+            if state == "done":
+                self._db.write("DELETE FROM journal WHERE run = ?", run)
+
+    def get(self, run: str) -> Run:
+        found = self._db.rows("SELECT * FROM runs WHERE id = ?", run)
+        if not found:
+            raise BadInput(f'There is no run "{run}". `burnish history` lists the runs.')
+        return _run(found[0])
+
+    def find(self, skill: Path | None = None, kind: str | None = None, limit: int = 50) -> list[Run]:
+        """Newest first."""
+        clause, values = where(skill=skill, kind=kind)
+        rows = self._db.rows(f"SELECT * FROM runs {clause} ORDER BY started DESC LIMIT ?", *values, limit)
+        return [_run(row) for row in rows]
+
+    def add_trials(self, run: str, trials: Iterable[Trial]) -> None:
+        self._db.write_many(
+            "INSERT OR REPLACE INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(run, t.phase, t.round, t.version, t.case, t.sample, t.output, t.error, _grades(t)) for t in trials],
+        )
+
+    def trials(self, run: str, phase: str | None = None) -> list[Trial]:
+        clause, values = where(run=run, phase=phase)
+        return [
+            Trial(
+                *(row["case_id"], row["version"], row["sample"], row["output"]),
+                grades=tuple(Grade(**grade) for grade in json.loads(row["grades"])),
+                error=row["error"],
+                phase=row["phase"],
+                round=row["round"],
+            )
+            for row in self._db.rows(f"SELECT * FROM trials {clause} ORDER BY id", *values)
+        ]
+
+    def add_round(self, run: str, one: Round) -> bool:
+        """Store a round, or revise a stored one. True when it is new."""
+        data = dump(one)
+        if self._db.write("UPDATE rounds SET data = ? WHERE run = ? AND number = ?", data, run, one.number):
+            return False
+        return bool(self._db.write("INSERT INTO rounds VALUES (?, ?, ?)", run, one.number, data))
+
+    def rounds(self, run: str) -> list[Round]:
+        rows = self._db.rows("SELECT data FROM rounds WHERE run = ? ORDER BY number", run)
+        return [_ROUND.validate_json(row["data"]) for row in rows]
+
+
+def _grades(trial: Trial) -> str:
+    return json.dumps([vars(grade) for grade in trial.grades])
+
+
+def _run(row: Row) -> Run:
+    fields = {name: row[name] for name in ("id", "kind", "name", "state", "started", "updated")}
+    return Run(**fields, skill=Path(row["skill"]), data=json.loads(row["data"]))

@@ -1,0 +1,1 @@
+"""One small model interface, its back ends, budgets and cost."""

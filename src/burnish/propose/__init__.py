@@ -1,0 +1,1 @@
+"""Turn failures and patterns into proposals."""

@@ -1,0 +1,1 @@
+"""Programs and services that are not models: git, GitHub, notifications."""

@@ -1,0 +1,1 @@
+"""Report files, rendered from the ledger."""

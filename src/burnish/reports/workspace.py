@@ -1,0 +1,140 @@
+"""The files of `<skill>-workspace/`, rendered from the ledger."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from burnish.core.runs import Round, Run
+from burnish.core.stats import by_case, case_rates, pass_rate
+from burnish.core.text import digest, slug
+from burnish.core.trials import Trial
+from burnish.ledger.ledger import Ledger
+from burnish.reports.summary import action, benchmark_md, diagnosis_md, mutation_md
+
+MARKER = ".burnish-files"
+"""Lists what burnish wrote in a workspace, so that the next run removes that and nothing else."""
+
+_File = tuple[str, str]
+
+
+def write_workspace(ledger: Ledger, run_id: str) -> Path:
+    """Write a run's files beside its skill, in place of the last run's.
+
+    When the folder holds another tool's files, they go in a folder of their own inside it.
+    """
+    run = ledger.runs.get(run_id)
+    folder = run.skill.with_name(f"{run.skill.name}-workspace")
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARKER).exists():
+        folder /= "burnish"
+    if (folder / MARKER).exists():
+        _remove_ours(folder)
+    files = dict(render(run, ledger.runs.rounds(run_id), ledger.runs.trials(run_id)))
+    files = {MARKER: "\n".join(files), ".gitignore": "*\n"} | files
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def _remove_ours(folder: Path) -> None:
+    for name in (folder / MARKER).read_text(encoding="utf-8").splitlines():
+        path = folder / name
+        if path.resolve().is_relative_to(folder.resolve()) and path.is_file():
+            path.unlink()
+            for parent in path.parents:
+                if parent == folder or any(parent.iterdir()):
+                    break
+                parent.rmdir()
+
+
+def render(run: Run, rounds: Sequence[Round], trials: Sequence[Trial]) -> Iterator[_File]:
+    """Each file's path and text."""
+    yield "benchmark.md", benchmark_md(run, rounds)
+    yield "loop-log.json", _json(_loop_log(run, rounds))
+    arms: dict[tuple[str, str], list[Trial]] = {}
+    for trial in trials:
+        if trial.phase == "confirm":
+            where = "confirmation", "old_skill" if trial.version == run.data.get("old") else "with_skill"
+        else:
+            where = f"iteration-{trial.round}", "without_skill" if trial.phase == "baseline" else "with_skill"
+        arms.setdefault(where, []).append(trial)
+    for (folder, arm), own in arms.items():
+        for case, samples in by_case(own).items():
+            base = f"{folder}/eval-{case if slug(case) == case else f'{slug(case)}-{digest(case)[:6]}'}/{arm}"
+            yield from ((f"{base}/outputs/output-{n}.md", t.output) for n, t in enumerate(samples, 1))
+            yield f"{base}/grading.json", _json(_grading(samples))
+    for one in rounds:
+        folder = f"iteration-{one.number}"
+        yield f"{folder}/benchmark.json", _json(_benchmark(one.number, arms.get((folder, "with_skill"), [])))
+        yield f"{folder}/diagnosis.md", diagnosis_md(one)
+        if one.number:
+            yield f"{folder}/mutation.md", mutation_md(one)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def _grading(samples: Sequence[Trial]) -> dict[str, object]:
+    """An unscored check has `passed: null`, and is left out of the summary."""
+    rows = [
+        {
+            "text": g.check,
+            "type": g.grader,
+            "passed": g.passed if g.scored else None,
+            "evidence": g.evidence,
+            "output": n,
+        }
+        for n, trial in enumerate(samples, 1)
+        for g in trial.grades
+    ]
+    passed, failed = (sum(row["passed"] is value for row in rows) for value in (True, False))
+    summary = {"passed": passed, "failed": failed, "total": passed + failed, "pass_rate": pass_rate(samples)}
+    return {"expectations": rows, "summary": summary}
+
+
+def _benchmark(number: int, trials: Sequence[Trial]) -> dict[str, object]:
+    scored = [grade for trial in trials for grade in trial.grades if grade.scored]
+    return {
+        "iteration": number,
+        "pass_rate": pass_rate(trials),
+        "total_passed": sum(grade.passed for grade in scored),
+        "total_assertions": len(scored),
+        "evals": [{"id": int(c) if c.isdecimal() else c, "pass_rate": r} for c, r in case_rates(trials).items()],
+    }
+
+
+def _loop_log(run: Run, rounds: Sequence[Round]) -> dict[str, object]:
+    result = run.data.get("result", {})
+    iterations = [
+        {
+            "iteration": one.number,
+            "timestamp": one.time,
+            "score_before": one.before,
+            "score_after": one.after,
+            "action": action(run, one),
+            "sha": result.get("commit") if one.kept else None,
+            "mutation_summary": "; ".join(s.proposal.summary for s in ([one.kept] if one.kept else one.decided)),
+            "failures_fixed": one.kept.fixed if one.kept else [],
+            "new_failures": one.kept.broken if one.kept else [],
+            "skill_md_size_bytes": one.size,
+            "stale_count": one.stale,
+        }
+        for one in rounds[1:]
+    ]
+    return {
+        "skill_name": run.name,
+        "domain": run.data.get("domain", "general"),
+        "started_at": run.started,
+        "baseline_score": result.get("baseline"),
+        "initial_score": rounds[0].after if rounds else None,
+        "iterations": iterations,
+        "final_score": rounds[-1 if result.get("landed") else 0].after if rounds else None,
+        "total_iterations": len(iterations),
+        "total_commits": sum(row["action"] == "committed" for row in iterations),
+        "total_reverts": sum(row["action"] == "reverted" for row in iterations),
+        "ended_at": run.updated,
+        "stop_reason": run.data.get("stop_reason"),
+        "run": run.id,
+        **{name: result.get(name) for name in ("verdict", "scope", "gain", "interval")},
+    }

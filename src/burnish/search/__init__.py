@@ -1,0 +1,1 @@
+"""Screen proposals on the visible cases."""

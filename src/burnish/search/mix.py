@@ -1,0 +1,71 @@
+"""Lays out one round: which proposals share a version, and which cases each version is run on."""
+
+import random
+from collections.abc import Mapping, Sequence
+from heapq import heapify, heapreplace
+
+from burnish.core.cases import Case
+from burnish.core.edits import EditError, Files, Proposal, apply_edits
+from burnish.core.trials import Trial
+from burnish.evals.run import Rollout, Version
+
+BATCH = 16
+"""Rounds are whole batches of calls, so that no worker idles at 2, 4, 8 or 16 jobs."""
+MOST_VERSIONS = 12
+
+
+def round_size(rollouts: int, rounds: int = 18) -> int:
+    """The size of a round when `rollouts` are to last for about so many `rounds`."""
+    return BATCH // 2 if rollouts < 6 * BATCH else BATCH * max(1, round(rollouts / rounds / BATCH))
+
+
+class Mixer:
+    """Each proposal goes into about half of a round's versions, so every rollout tests several at once.
+
+    One version has none of them. Each version runs on a few cases in a row, which lets prompt caches hit.
+    """
+
+    def __init__(self, cases: Sequence[Case], rng: random.Random) -> None:
+        self._cases, self._rng = cases, rng
+        self._failing = dict.fromkeys((case.id for case in cases), 0.5)
+        self._due = {case.id: rng.random() for case in cases}
+
+    def note(self, trial: Trial) -> None:
+        if scored := [grade.passed for grade in trial.grades if grade.scored]:
+            self._failing[trial.case] += 0.3 * (1 - sum(scored) / len(scored) - self._failing[trial.case])
+
+    def plan(self, base: Files, pool: Mapping[int, Proposal], size: int) -> list[tuple[Rollout, tuple[int, ...]]]:
+        """`size` rollouts, each with the numbers of the proposals in its version."""
+        count = max(2, min(MOST_VERSIONS, (size + 1) // 2))
+        share = round((count - 1) * (0.6 if len(pool) > 2 else 0.75))
+        rows = {number: self._rng.sample(range(1, count), max(share, 1)) for number in pool}
+        versions = []
+        for row in range(count):
+            files, present = base, []
+            for number in (number for number in pool if row in rows[number]):
+                try:
+                    files = apply_edits(files, pool[number].edits)
+                except EditError:
+                    continue  # It overlaps one that is already in this version.
+                present.append(number)
+            versions.append((tuple(present), Version(files)))
+        versions.sort(key=lambda version: version[0])
+        return [
+            (Rollout(versions[at][1], case, sample), versions[at][0])
+            for sample, case in enumerate(self._next_cases(size))
+            for at in [sample * count // size]
+        ]
+
+    def _next_cases(self, count: int) -> list[Case]:
+        """Cases take turns, and those that fail, or record a correction, come round sooner."""
+        queue = [(self._due[case.id], number) for number, case in enumerate(self._cases)]
+        heapify(queue)
+        chosen = []
+        for _ in range(count):
+            due, number = queue[0]
+            case = self._cases[number]
+            urgency = (0.25 + self._failing[case.id]) * (2 if case.origin == "correction" else 1)
+            self._due[case.id] = due + 1 / urgency
+            heapreplace(queue, (self._due[case.id], number))
+            chosen.append(case)
+        return chosen

@@ -1,0 +1,1 @@
+"""Find, read and lint skill folders, byte-exactly."""

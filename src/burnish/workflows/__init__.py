@@ -1,0 +1,1 @@
+"""Short recipes that assemble the stages."""

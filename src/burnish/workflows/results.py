@@ -1,0 +1,67 @@
+"""What the measuring workflows return. `--json` prints these fields."""
+
+from dataclasses import dataclass
+
+from burnish.core.stats import Interval
+from burnish.core.trials import Grade, Usage
+from burnish.core.verdicts import Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    """One check over all its rollouts. `baseline` is its pass rate with no skill, when that was run."""
+
+    check: str
+    passed: int
+    scored: int
+    baseline: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalResult:
+    """`pass_rate` is None when nothing could be measured. `baseline` compares the skill with no skill."""
+
+    skill: str
+    path: str
+    run: str
+    pass_rate: float | None
+    interval: Interval | None
+    cases: int
+    own_cases: int
+    samples: int
+    unscored: int
+    checks: tuple[CheckResult, ...]
+    static: tuple[Grade, ...]
+    baseline: Verdict | None
+    reason: str
+    notes: tuple[str, ...]
+    usage: Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareResult(Verdict):
+    """A verdict on two versions. `summary` says it in words."""
+
+    skill: str
+    run: str
+    summary: str
+    diff: str
+    notes: tuple[str, ...]
+    usage: Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImproveResult(CompareResult):
+    """`text` is the SKILL.md that was confirmed, or else the original. `diff` shows what was put to the test."""
+
+    landed: bool
+    change: str | None
+    commit: str | None
+    text: str
+    steps: tuple[str, ...]
+    stop_reason: str
+    proposals: int
+    own_cases: int
+    baseline: float | None
+    tokens_saved: int
+    workspace: str | None
