@@ -40,6 +40,7 @@ class Grading:
 
     calls: Calls
     judge: Model | None = None
+    render: bool = False
 
     def grade(self, case: Case, output: Output, seed: int = 0) -> tuple[Grade, ...]:
         """One grade for each of `case.graded`, in order."""

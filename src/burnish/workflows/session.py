@@ -231,12 +231,12 @@ class Session:
             self._done += 1
             self.emit("tick")
 
-        grading = Grading(self.calls, judge)
+        grading = Grading(self.calls, judge, suite.render)
         return Evaluator(
             self.calls,
             runner,
             grading,
-            skill.name,
+            skill,
             salt,
             on_trial,
             lambda batch: runs.add_trials(run.id, batch),

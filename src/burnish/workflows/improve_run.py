@@ -1,0 +1,212 @@
+"""One run of `improve`: search on the visible cases, confirm once on the others, and land what is confirmed."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from burnish.core.cases import Case, Suite
+from burnish.core.changes import Change, FileChange
+from burnish.core.errors import BadInput, BurnishError
+from burnish.core.runs import Round, Run
+from burnish.core.stats import case_rates, pass_rate
+from burnish.core.text import one_line, percent, plural
+from burnish.core.verdicts import Verdict, alpha_after
+from burnish.evals.run import Evaluator, Version, grid
+from burnish.evals.split import Split, stored_split
+from burnish.gates.measured import USUAL_SAMPLES, Claim, claim_for, confirm, samples_to_show
+from burnish.gates.static import Gate, StaticGate
+from burnish.landing.land import refuse_installed_copy
+from burnish.search.loop import Search, Unmeasured
+from burnish.skills.skill import Skill
+from burnish.workflows.compare import unchanged
+from burnish.workflows.conclude import Outcome, conclude, export_workspace
+from burnish.workflows.evaluate import note_idle_checks
+from burnish.workflows.planning import Allowance, announce, require_cases
+from burnish.workflows.results import ImproveResult
+from burnish.workflows.session import Session
+
+CONFIRMING_SHARE = 0.25
+
+_NOTHING_KEPT = {
+    "perfect_score": "The skill already passes every check on the cases that the search may see.",
+    "no_proposals": "The proposals ran out before one helped.",
+    "budget": "The budget ran out before a proposal helped.",
+}
+
+
+@dataclass(frozen=True)
+class Leads:
+    """What evidence from real use adds to a run.
+
+    `cases` join the suite. `files` gives further changes to land with the edit, such as the eval file
+    with those cases in it. `evidence` holds the ledger ids that the change is traced to.
+    """
+
+    patterns: Sequence[str] = ()
+    cases: Sequence[Case] = ()
+    evidence: Sequence[str] = ()
+    files: Callable[[Outcome], Sequence[FileChange]] = lambda outcome: ()
+    routing: Gate | None = None
+
+
+def improve_in(
+    session: Session, skill: Skill, leads: Leads | None = None, *, baseline: bool = True, branch: bool = False
+) -> ImproveResult:
+    leads = leads or Leads()
+    if not session.dry_run:
+        refuse_installed_copy(skill.root)
+    suite = session.suite(skill)
+    suite = replace(suite, cases=(*suite.cases, *leads.cases))
+    cases = session.runnable(suite)
+    require_cases(skill, suite, cases)
+    inputs = skill.files, suite, leads.patterns, baseline
+    with session.running("improve", skill.root, skill.name, *inputs) as run:
+        split = stored_split(session.ledger, skill.root, cases, session.settings.seed)
+        try:
+            outcome = _search_and_confirm(session, run, skill, suite, split, leads, baseline)
+        except KeyboardInterrupt:
+            with suppress(BurnishError):
+                session.ledger.runs.update(run.id, stop_reason="user_interrupt")
+                export_workspace(session, run)
+            raise
+        change = Change(
+            skill=skill.root,
+            name=skill.name,
+            kind="improve",
+            summary="; ".join(step.proposal.summary for step in outcome.steps),
+            backing="measured",
+            evidence=tuple(leads.evidence),
+        )
+        extra = leads.files(outcome) if outcome.confirmed else ()
+        message = _commit_message(skill, outcome)
+        return conclude(session, run, skill, outcome, change, message, extra, branch=branch)
+
+
+def _search_and_confirm(
+    session: Session, run: Run, skill: Skill, suite: Suite, split: Split, leads: Leads, baseline: bool
+) -> Outcome:
+    cases, settings = split.visible + split.held_out, session.settings
+    allowance, usual = Allowance(session, cases), claim_for(split)
+    corrections = [case for case in split.visible if case.origin == "correction"]
+    least = claim_for(split, corrections).least_rollouts
+    if allowance.total < (needed := least + len(split.visible) + 4):
+        raise BadInput(f"{plural(len(cases), 'case')} need at least {needed} rollouts. Raise --max-rollouts.")
+    evaluator, proposer = session.evaluator(skill, suite, cases), session.proposer()
+    announce(session, evaluator, skill, cases, allowance.total, asks=settings.max_proposals // 3)
+    session.say(f"{plural(len(split.visible), 'case')} to search on, {len(split.held_out)} held out.")
+    session.ledger.runs.update(run.id, held_out=[case.id for case in split.held_out], stop_reason=None)
+
+    def left_for_search() -> int:
+        left, share = allowance.left(), 0.5 if corrections else CONFIRMING_SHARE
+        asked = 2 * settings.samples * len(usual.cases) if settings.samples else share * allowance.total
+        return left - max(least, int(min(asked, 0.6 * allowance.total)))
+
+    search = Search(
+        evaluator,
+        split.visible,
+        static_gate(session, skill, suite, split, leads.routing),
+        proposer,
+        left_for_search,
+        rejected=[
+            (proposal, details.get("why", ""))
+            for proposal, details in session.ledger.rejections.find(skill.root)
+            if details.get("model", evaluator.runner.name) == evaluator.runner.name
+        ],
+        evidence=leads.patterns,
+        on_round=lambda one: report_round(session, run, one),
+    )
+    bare = []
+    if baseline and left_for_search() >= 3 * len(split.visible):
+        session.emit("phase", "Running with no skill")
+        bare = evaluator.run(grid([Version(None)], split.visible, 1), "baseline")
+    session.emit("phase", "Running the original")
+    try:
+        stop_reason: str = search.run()
+    except Unmeasured as fault:
+        verdict = Verdict(verdict="unmeasured", scope=split.scope, reason=str(fault))
+        return Outcome(verdict, skill.files, search.rounds, "unmeasured")
+    initial = session.ledger.runs.trials(run.id, "initial")
+    note_idle_checks(session, initial, bare)
+    if search.files == skill.files:
+        reason = _NOTHING_KEPT.get(stop_reason, "No proposal helped on the visible cases.")
+        verdict = replace(unchanged(reason), scope=split.scope)
+    else:
+        before, after = case_rates(initial), case_rates(search.latest_trials)
+        fixed = [case for case in corrections if after.get(case.id, 0) > before.get(case.id, 1) + 0.15]
+        claim = claim_for(split, fixed)
+        expected = min((after[c.id] - before[c.id] for c in fixed), default=search.expected_gain)
+        samples = settings.samples or max(USUAL_SAMPLES, samples_to_show(0.75 * expected, claim.cases))
+        verdict = confirm_once(session, run, evaluator, skill, Version(search.files), claim, samples, allowance)
+    confirmed = verdict.verdict == "improved"
+    return Outcome(verdict, search.files, search.rounds, stop_reason, confirmed, pass_rate(bare))
+
+
+def static_gate(session: Session, skill: Skill, suite: Suite, split: Split, routing: Gate | None = None) -> StaticGate:
+    limit = session.settings.size_limit
+    return StaticGate(
+        skill.files,
+        split.visible,
+        suite.static,
+        limit,
+        routing,
+        exists=lambda path: (skill.root / path).exists(),
+    )
+
+
+def confirm_once(
+    session: Session,
+    run: Run,
+    evaluator: Evaluator,
+    skill: Skill,
+    new: Version,
+    claim: Claim,
+    samples: int,
+    allowance: Allowance,
+) -> Verdict:
+    """Confirm, at a stricter level for each time that these cases have turned a result down before."""
+    splits, groups = session.ledger.splits, {case.group for case in claim.cases}
+    failed = splits.failed_looks(skill.root, groups, other_than=run.id)
+    if failed:
+        session.warn(f"These cases have turned down {failed:.2g} earlier results, so the bar is higher.")
+    session.emit("phase", f"Confirming on {plural(len(claim.cases), 'case')}")
+    rollouts = max(allowance.left(), claim.least_rollouts)
+    verdict = confirm(
+        evaluator,
+        Version(skill.files),
+        new,
+        claim,
+        samples=samples,
+        rollouts=rollouts,
+        alpha=alpha_after(failed),
+    )
+    if verdict.verdict != "unmeasured":
+        passed = verdict.no_worse if run.kind == "prune" else verdict.verdict == "improved"
+        splits.note_look(skill.root, groups, run.id, confirmed=passed)
+    return verdict
+
+
+def report_round(session: Session, run: Run, one: Round) -> None:
+    if session.ledger.runs.add_round(run.id, one):
+        action = f"kept: {one_line(one.kept.proposal.summary, 70)}" if one.kept else "kept nothing"
+        score = f"{percent(one.before)} → {percent(one.after)}" if one.number else percent(one.after)
+        session.say(
+            f"[Iteration {one.number}] Score: {score} | Action: {action if one.number else 'measured'} | "
+            f"Stale: {one.stale} | Failures remaining: {len(one.failures)}"
+        )
+    session.emit("phase", f"Iteration {one.number + 1}", one.after)
+
+
+def _commit_message(skill: Skill, outcome: Outcome) -> str:
+    verdict = outcome.verdict
+    steps = [f"Iteration {r.number}: {one_line(r.kept.proposal.summary)}" for r in outcome.rounds if r.kept]
+    failed = [failure.check for one in outcome.rounds[:1] for failure in one.failures]
+    fixed = list(dict.fromkeys(check for step in outcome.steps for check in step.fixed))
+    return "\n".join(
+        [
+            f"improve({one_line(skill.name)}): {percent(verdict.before)}→{percent(verdict.after)} pass rate",
+            "",
+            *steps,
+            f"Failed: {one_line('; '.join(failed), 600) or 'none'}",
+            f"Fixed: {one_line('; '.join(fixed), 600) or 'no single check'}",
+        ]
+    )
