@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from burnish.core.errors import BadInput
 from burnish.models.base import Model
-from burnish.settings import Settings
+from burnish.settings import Settings, home
 
 FORMS = "local, local:FILE.gguf, anthropic:ID, openai:ID, claude:ID, codex:ID or handoff"
 
@@ -22,6 +22,10 @@ def open_model(name: str, settings: Settings, say: Callable[[str], None]) -> Mod
         from burnish.models.hosted import HostedModel
 
         return HostedModel(provider, rest, settings)
+    if name == "handoff":
+        from burnish.models.handoff import HandoffModel
+
+        return HandoffModel(home())
     raise BadInput(f'There is no model "{name}". Use {FORMS}.')
 
 
