@@ -33,6 +33,8 @@ def home(tmp_path_factory, monkeypatch):
         "HOME": folder,
         "USERPROFILE": folder,
         "BURNISH_HOME": folder / "burnish",
+        "BURNISH_AGENT_CLAUDE": folder / "no-agent",
+        "BURNISH_AGENT_CODEX": folder / "no-agent",
         "GIT_CONFIG_NOSYSTEM": 1,
         "GIT_AUTHOR_NAME": "Test",
         "GIT_AUTHOR_EMAIL": "test@example.com",

@@ -99,7 +99,9 @@ def run(args: Sequence[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return _fail(args, "Stopped. If a run was under way, the same command resumes it.", INTERRUPTED)
     except Waiting as waiting:
-        return _fail(args, str(waiting), waiting.exit_code, requests=waiting.requests)
+        files = (f"\n  {one.get('text', one['request'])} -> {one['reply']}" for one in waiting.requests)
+        message = str(waiting) + ("" if "--json" in args else "".join(files))
+        return _fail(args, message, waiting.exit_code, requests=waiting.requests)
     except BurnishError as error:
         return _fail(args, str(error), error.exit_code)
     except OSError as error:

@@ -6,6 +6,8 @@ import click
 
 from burnish.cli import flags
 from burnish.cli.output import print_diff, print_json, print_table, say, with_progress
+from burnish.cli.shards import shard
+from burnish.core.shards import Shard
 from burnish.core.text import percent, plural, points
 
 if TYPE_CHECKING:
@@ -18,16 +20,19 @@ _COLOURS = {"improved": "green", "worse": "red", "unmeasured": "red"}
 @click.argument("skills", nargs=-1, required=True, metavar="SKILL...")
 @click.option("--baseline", is_flag=True, help="Also run the cases with no skill.")
 @click.option("--fail-under", type=click.FloatRange(0, 1), metavar="RATE", help="Exit 1 below this rate (0 to 1).")
+@shard
 @flags.run
 def eval_command(
-    skills: tuple[str, ...], baseline: bool, fail_under: float | None, as_json: bool, **shared: Any
+    skills: tuple[str, ...], baseline: bool, fail_under: float | None, shard: Shard, as_json: bool, **shared: Any
 ) -> int:
     """Score each SKILL on its evals, with a 95% interval."""
     from burnish.workflows.evaluate import evaluate_all
 
-    results = with_progress(shared, lambda options: evaluate_all(skills, baseline, options))
+    own = shard.take(skills)
+    results = with_progress(shared, lambda options: evaluate_all(own, baseline, options)) if own else []
     if as_json:
-        print_json(results[0] if len(results) == 1 else {"skills": results, "usage": results[-1].usage})
+        several = {"skills": results, "usage": results[-1].usage if results else None}
+        print_json(results[0] if len(skills) == shard.total == 1 else several)
     else:
         for result in results:
             _show_eval(result)

@@ -109,13 +109,18 @@ def why_unmeasured(*arms: Sequence[Trial]) -> str:
 def regressed(old: Sequence[Trial], new: Sequence[Trial], checks: Collection[str]) -> list[str]:
     """Those of `checks` that had never failed and now do, or fell by more than a standard error."""
     before, after = check_rates(old), check_rates(new)
-    fallen = []
-    for check in sorted(set(checks) & before.keys() & after.keys()):
-        (a, n), (b, m) = before[check], after[check]
-        pooled = (a + b) / (n + m)
-        if a / n - b / m > (0 if a == n else math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m))):
-            fallen.append(check)
-    return fallen
+    return [
+        check
+        for check in sorted(set(checks) & before.keys() & after.keys())
+        if fall(before[check], after[check]) > (0 if before[check][0] == before[check][1] else 1)
+    ]
+
+
+def fall(before: tuple[int, int], after: tuple[int, int]) -> float:
+    """By how many standard errors a rate fell. Each is given as passes and tries."""
+    (a, n), (b, m) = before, after
+    pooled = (a + b) / (n + m)
+    return (a / n - b / m) / math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m)) if 0 < pooled < 1 else 0.0
 
 
 def explain(verdict: Verdict) -> str:

@@ -8,8 +8,8 @@ from statistics import fmean
 from burnish.core.cases import Case
 from burnish.core.stats import paired_gain
 from burnish.core.text import points
-from burnish.core.trials import Trial
-from burnish.core.verdicts import ALPHA, Scope, Verdict, decide, regressed, why_unmeasured
+from burnish.core.trials import Trial, check_rates
+from burnish.core.verdicts import ALPHA, Scope, Verdict, decide, fall, regressed, why_unmeasured
 from burnish.evals.run import Evaluator, Version, grid, of_version
 from burnish.evals.split import Split
 
@@ -106,6 +106,12 @@ def confirm(
     if claim.no_worse and verdict.verdict == "improved":
         return _with_rest(verdict, decide(*arms(claim.no_worse), claim.scope, margin=margin))
     return verdict
+
+
+def clearly_broken(trials: Sequence[Trial], old: Version, new: Version) -> str | None:
+    """A check that fell by three standard errors, which a mean over many checks can hide."""
+    before, after = (check_rates(of_version(trials, version)) for version in (old, new))
+    return next((check for check in before if check in after and fall(before[check], after[check]) > 3), None)
 
 
 def must_pass_checks(cases: Sequence[Case]) -> set[str]:

@@ -82,8 +82,11 @@ class Runs:
             [(run, t.phase, t.round, t.version, t.case, t.sample, t.output, t.error, _grades(t)) for t in trials],
         )
 
-    def trials(self, run: str, phase: str | None = None) -> list[Trial]:
+    def trials(self, run: str, phase: str | None = None, cases: Iterable[str] | None = None) -> list[Trial]:
         clause, values = where(run=run, phase=phase)
+        if cases is not None:
+            clause += " AND case_id IN (SELECT value FROM json_each(?))"
+            values.append(json.dumps(list(cases)))
         return [
             Trial(
                 *(row["case_id"], row["version"], row["sample"], row["output"]),

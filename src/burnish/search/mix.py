@@ -20,13 +20,13 @@ def round_size(rollouts: int, rounds: int = 18) -> int:
 
 
 class Mixer:
-    """Each proposal goes into about half of a round's versions, so every rollout tests several at once.
+    """Each proposal goes into a `share` of a round's versions, so every rollout tests several at once.
 
     One version has none of them. Each version runs on a few cases in a row, which lets prompt caches hit.
     """
 
-    def __init__(self, cases: Sequence[Case], rng: random.Random) -> None:
-        self._cases, self._rng = cases, rng
+    def __init__(self, cases: Sequence[Case], rng: random.Random, share: float = 0.6) -> None:
+        self._cases, self._rng, self._share = cases, rng, share
         self._failing = dict.fromkeys((case.id for case in cases), 0.5)
         self._due = {case.id: rng.random() for case in cases}
 
@@ -37,7 +37,7 @@ class Mixer:
     def plan(self, base: Files, pool: Mapping[int, Proposal], size: int) -> list[tuple[Rollout, tuple[int, ...]]]:
         """`size` rollouts, each with the numbers of the proposals in its version."""
         count = max(2, min(MOST_VERSIONS, (size + 1) // 2))
-        share = round((count - 1) * (0.6 if len(pool) > 2 else 0.75))
+        share = round((count - 1) * (self._share if len(pool) > 2 else 0.75))
         rows = {number: self._rng.sample(range(1, count), max(share, 1)) for number in pool}
         versions = []
         for row in range(count):

@@ -78,10 +78,11 @@ class Pool:
         return None
 
     def _best(self, ready: Collection[int]) -> int:
-        """Of those that cannot be told from the leader, the one that makes the skill shortest."""
+        """Of those that cannot be told from the leader, the shortest, and then the one that aims at most."""
         leader = max((self._beliefs[number] for number in ready), key=lambda belief: belief.gain)
         equals = [n for n in ready if self._beliefs[n].gain >= leader.gain - min(leader.spread, leader.gain / 5)]
-        return min(equals, key=lambda n: sum(len(e.new) - len(e.old) for e in self.live[n].edits))
+        growth = {n: sum(len(edit.new) - len(edit.old) for edit in self.live[n].edits) for n in equals}
+        return min(equals, key=lambda n: (growth[n], -len(self.live[n].targets)))
 
     def _keep(self, number: int) -> None:
         edits = self.live[number].edits

@@ -64,12 +64,12 @@ class Screen:
     they have in common can carry over to other cases.
     """
 
-    def __init__(self, cases: Sequence[Case], prior: Prior | None = None) -> None:
+    def __init__(self, cases: Sequence[Case], prior: Prior | None = None, *, pooled: bool = True) -> None:
         self._prior = prior or Prior()
         self._case = {case.id: number for number, case in enumerate(cases)}
         counts = Counter(_family(check.text) for case in cases for check in case.graded)
         apart = {_family(c.text) for case in cases for c in case.graded if c.must_pass or case.origin == "correction"}
-        own = [name for name, n in counts.most_common() if n > 1 or name in apart or len(cases) <= 4]
+        own = [name for name, n in counts.most_common() if n > 1 or name in apart or len(cases) <= 4 or not pooled]
         number = {name: n for n, name in enumerate(sorted(own, key=lambda name: name not in apart)[:MOST_GROUPS])}
         self._group = {c.text: number.get(_family(c.text), len(number)) for case in cases for c in case.graded}
         self._names = {group: text for text, group in self._group.items() if group < len(number)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from burnish.core.cases import Case, Suite
 from burnish.core.changes import Change, FileChange
-from burnish.core.errors import BadInput, BurnishError
+from burnish.core.errors import BurnishError
 from burnish.core.runs import Round, Run
 from burnish.core.stats import case_rates, pass_rate
 from burnish.core.text import one_line, percent, plural
@@ -16,6 +16,7 @@ from burnish.evals.split import Split, stored_split
 from burnish.gates.measured import USUAL_SAMPLES, Claim, claim_for, confirm, samples_to_show
 from burnish.gates.static import Gate, StaticGate
 from burnish.landing.land import refuse_installed_copy
+from burnish.propose.brief import Proposer
 from burnish.search.loop import Search, Unmeasured
 from burnish.skills.skill import Skill
 from burnish.workflows.compare import unchanged
@@ -39,7 +40,8 @@ class Leads:
     """What evidence from real use adds to a run.
 
     `cases` join the suite. `files` gives further changes to land with the edit, such as the eval file
-    with those cases in it. `evidence` holds the ledger ids that the change is traced to.
+    with those cases in it. `evidence` holds the ledger ids that the change is traced to. `proposer` wraps
+    the session's own, and `subject` gives the commit's first line.
     """
 
     patterns: Sequence[str] = ()
@@ -47,6 +49,8 @@ class Leads:
     evidence: Sequence[str] = ()
     files: Callable[[Outcome], Sequence[FileChange]] = lambda outcome: ()
     routing: Gate | None = None
+    proposer: Callable[[Proposer], Proposer] = lambda proposer: proposer
+    subject: Callable[[Outcome], str] | None = None
 
 
 def improve_in(
@@ -78,7 +82,7 @@ def improve_in(
             evidence=tuple(leads.evidence),
         )
         extra = leads.files(outcome) if outcome.confirmed else ()
-        message = _commit_message(skill, outcome)
+        message = _commit_message(skill, outcome, leads.subject(outcome) if leads.subject else None)
         return conclude(session, run, skill, outcome, change, message, extra, branch=branch)
 
 
@@ -89,9 +93,8 @@ def _search_and_confirm(
     allowance, usual = Allowance(session, cases), claim_for(split)
     corrections = [case for case in split.visible if case.origin == "correction"]
     least = claim_for(split, corrections).least_rollouts
-    if allowance.total < (needed := least + len(split.visible) + 4):
-        raise BadInput(f"{plural(len(cases), 'case')} need at least {needed} rollouts. Raise --max-rollouts.")
-    evaluator, proposer = session.evaluator(skill, suite, cases), session.proposer()
+    allowance.require(least + len(split.visible) + 4)
+    evaluator, proposer = session.evaluator(skill, suite, cases), leads.proposer(session.proposer())
     announce(session, evaluator, skill, cases, allowance.total, asks=settings.max_proposals // 3)
     session.say(f"{plural(len(split.visible), 'case')} to search on, {len(split.held_out)} held out.")
     session.ledger.runs.update(run.id, held_out=[case.id for case in split.held_out], stop_reason=None)
@@ -196,14 +199,14 @@ def report_round(session: Session, run: Run, one: Round) -> None:
     session.emit("phase", f"Iteration {one.number + 1}", one.after)
 
 
-def _commit_message(skill: Skill, outcome: Outcome) -> str:
+def _commit_message(skill: Skill, outcome: Outcome, subject: str | None) -> str:
     verdict = outcome.verdict
     steps = [f"Iteration {r.number}: {one_line(r.kept.proposal.summary)}" for r in outcome.rounds if r.kept]
     failed = [failure.check for one in outcome.rounds[:1] for failure in one.failures]
     fixed = list(dict.fromkeys(check for step in outcome.steps for check in step.fixed))
     return "\n".join(
         [
-            f"improve({one_line(skill.name)}): {percent(verdict.before)}→{percent(verdict.after)} pass rate",
+            subject or f"improve({one_line(skill.name)}): {percent(verdict.before)}→{percent(verdict.after)} pass rate",
             "",
             *steps,
             f"Failed: {one_line('; '.join(failed), 600) or 'none'}",

@@ -55,10 +55,19 @@ def announce(
 class Allowance:
     """The rollouts that one run has left, under both caps. A session may hold several runs."""
 
-    def __init__(self, session: Session, cases: Sequence[Case]) -> None:
+    def __init__(self, session: Session, cases: Sequence[Case], times: int = 1) -> None:
         self._session, self._start = session, session.usage
         cap = session.settings.max_rollouts
-        self.total = default_rollouts(cases) if cap is None else cap - self._start.rollouts
+        self.total = times * default_rollouts(cases) if cap is None else cap - self._start.rollouts
+
+    def require(self, needed: int) -> None:
+        """The default grows to fit; a cap that the user set does not."""
+        if self._session.settings.max_rollouts is None:
+            self.total = max(self.total, 2 * needed)
+        elif self.total < needed:
+            raise BadInput(
+                f"These cases need at least {needed} rollouts, and {self.total} are allowed. Raise --max-rollouts."
+            )
 
     def left(self) -> int:
         usage, cap = self._session.usage, self._session.settings.max_cost

@@ -52,7 +52,11 @@ class CompareResult(Verdict):
 
 @dataclass(frozen=True, kw_only=True)
 class ImproveResult(CompareResult):
-    """`text` is the SKILL.md that was confirmed, or else the original. `diff` shows what was put to the test."""
+    """`text` is the SKILL.md that was confirmed, or else the original. `diff` shows what was put to the test.
+
+    The last five fields come from evidence of real use: the patterns found, the corrections that became
+    cases, the change that trimmed the description, the tag made before landing, and the report file.
+    """
 
     landed: bool
     change: str | None
@@ -65,3 +69,8 @@ class ImproveResult(CompareResult):
     baseline: float | None
     tokens_saved: int
     workspace: str | None
+    patterns: tuple[str, ...] = ()
+    cases_added: int = 0
+    trim: str | None = None
+    tag: str | None = None
+    report: str | None = None

@@ -1,0 +1,66 @@
+"""Finds the cuts that a skill does not miss, by running versions that each lack about half of them."""
+
+import random
+from collections.abc import Callable, Sequence
+
+from burnish.core.cases import Case
+from burnish.core.edits import Files, Proposal
+from burnish.core.runs import Screened
+from burnish.core.verdicts import why_unmeasured
+from burnish.evals.run import Evaluator
+from burnish.search import mix
+from burnish.search.loop import Unmeasured
+from burnish.search.screen import Belief, Prior, Screen
+
+PRIOR = Prior(helps_named=0.01, helps_other=0.02, harms=0.5)
+NEEDED_OVER = 0.95
+SETTLED_UNDER = 0.02
+IDLE_UNDER = 0.15
+
+
+def ablate(
+    evaluator: Evaluator, files: Files, cases: Sequence[Case], cuts: Sequence[Proposal], left: Callable[[], int]
+) -> tuple[list[Screened], float]:
+    """Each cut's fate, and the uncut skill's score. A cut is `kept` when it showed no harm.
+
+    Two rules that back each other up both show harm, and so both stay.
+    """
+    screen = Screen(cases, PRIOR, pooled=False)
+    mixer = mix.Mixer(cases, random.Random(evaluator.salt), share=0.5)
+    live = {screen.add(()): cut for cut in cuts}
+    beliefs: dict[int, Belief] = {}
+    size, number, spent = mix.round_size(left(), rounds=12), 0, 0
+    while live and left() >= 4:
+        number += 1
+        plan = mixer.plan(files, live, min(size, left()))
+        trials = evaluator.run([rollout for rollout, _ in plan], "screen", number)
+        if fault := why_unmeasured(trials):
+            raise Unmeasured(fault)
+        for trial, (_, present) in zip(trials, plan, strict=True):
+            screen.observe(trial, present)
+        spent += len(trials)
+        beliefs |= screen.update(live)
+        # Putting a needed rule back for good makes the others easier to see.
+        if spent >= 2 * len(cuts):
+            live = {n: cut for n, cut in live.items() if beliefs[n].harms < NEEDED_OVER}
+        if spent >= 8 * len(cases) and all(beliefs[n].harms < SETTLED_UNDER for n in live):
+            break
+    return _fates(cuts, beliefs, evaluator.calls.settings.margin), screen.score
+
+
+def _fates(cuts: Sequence[Proposal], beliefs: dict[int, Belief], margin: float) -> list[Screened]:
+    """The safest cuts are made first, until their expected losses add up to a third of the margin."""
+    fates, loss = {}, 0.0
+    for n in sorted(beliefs, key=lambda n: beliefs[n].harms):
+        belief = beliefs[n]
+        idle = belief.harms < IDLE_UNDER and belief.rollouts > 0 and loss - belief.gain <= margin / 3
+        loss += max(-belief.gain, 0) * idle
+        fates[n] = Screened(
+            proposal=cuts[n],
+            fate="kept" if idle else "dropped" if belief.harms > 0.5 else "undecided",
+            why="" if idle else "The skill does worse without it." if belief.harms > 0.5 else "It may be needed.",
+            estimate=belief.gain,
+            rollouts=belief.rollouts,
+            broken=belief.broken,
+        )
+    return [fates[n] for n in sorted(fates)]
