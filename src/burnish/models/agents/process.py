@@ -1,0 +1,148 @@
+"""Runs a program so that nothing it started outlives it: not a time-out, not Ctrl-C, not a normal end."""
+
+import atexit
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import FrameType
+from typing import IO, Any
+
+from burnish.core.secrets import redact
+from burnish.core.text import one_line
+
+MOST_OUTPUT_BYTES = 64_000_000
+
+_OUTER = {"CLAUDECODE", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+"""Set by an agent or a git hook that runs burnish. They would tie a child to the user's own project."""
+
+_lock = threading.RLock()
+_running: set["subprocess.Popen[bytes]"] = set()
+_exiting = threading.Event()
+_guarded = threading.Event()
+
+
+@dataclass(frozen=True)
+class Finished:
+    """`code` is None after a time-out."""
+
+    code: int | None
+    out: str
+    err: str
+
+    @property
+    def complaint(self) -> str:
+        """The end of what the program said about its failure."""
+        return one_line(redact(self.err or self.out))[-400:] or "It printed nothing."
+
+
+def run_tree(
+    command: str | Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: str, timeout: float
+) -> Finished:
+    """Run `command`, a shell line or a list of arguments, with `env` added to the environment."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _OUTER}
+    # Files rather than pipes, which a child left in the background would hold open.
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        source.write(stdin.encode(errors="replace"))
+        source.seek(0)
+        with _lock:
+            if _exiting.is_set():
+                raise KeyboardInterrupt
+            process = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                cwd=cwd,
+                env={**inherited, "PWD": str(cwd), "BURNISH_NO_CAPTURE": "1", **env},
+                stdin=source,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+            _running.add(process)
+        try:
+            code: int | None = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            code = None
+        finally:
+            with _lock:
+                interrupted = process not in _running
+                _running.discard(process)
+            _end(process)
+            process.wait()
+        if interrupted:
+            raise KeyboardInterrupt  # Not a failed call, which would be tried again.
+        return Finished(code, _text(out), _text(err))
+
+
+def end_trees_on_signals() -> None:
+    """Children have their own session, so a terminal's signals reach them only through this."""
+    if _guarded.is_set() or threading.current_thread() is not threading.main_thread():
+        return
+    _guarded.set()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) not in (signal.SIG_IGN, None):
+            signal.signal(number, partial(_on_signal, signal.getsignal(number)))
+
+
+def _on_signal(before: Any, number: int, frame: FrameType | None) -> None:
+    _end_all()
+    if not callable(before):
+        raise SystemExit(128 + number)  # Unlike dying of the signal, this removes the scratch folders.
+    before(number, frame)
+
+
+@atexit.register
+def _on_exit() -> None:
+    _exiting.set()
+    _end_all()
+
+
+def _end_all() -> None:
+    with _lock:
+        while _running:
+            _end(_running.pop())
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False)
+        return
+    # Agents start each shell in a group of its own, so ending the first group is not enough.
+    for pid in _tree(process.pid) if process.returncode is None else [process.pid]:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+def _tree(root: int) -> list[int]:
+    """`root` and its descendants. Each is in the group of one of them."""
+    try:
+        table = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True, check=False).stdout
+        pairs = [(int(pid), int(parent)) for pid, parent in map(bytes.split, table.splitlines())]
+    except (OSError, ValueError):
+        pairs = _pairs_from_proc()
+    found = [root]
+    for known in found:
+        found += [pid for pid, parent in pairs if parent == known]
+    return found
+
+
+def _pairs_from_proc() -> list[tuple[int, int]]:
+    """Slim containers have no `ps`."""
+    pairs = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, IndexError):
+            pairs.append((int(stat.parent.name), int(stat.read_bytes().rpartition(b")")[2].split()[1])))
+    return pairs
+
+
+def _text(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read(MOST_OUTPUT_BYTES).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
