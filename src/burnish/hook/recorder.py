@@ -4,7 +4,6 @@ A run starts when a skill is called or typed. It lasts while the user answers, c
 and ends at their first message that does none of these, or at the next skill.
 """
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import os

@@ -1,6 +1,5 @@
 """The hook itself: reads one event, and leaves its records in a folder for the next command to take in."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import json
@@ -28,11 +27,15 @@ def run_hook() -> int:
     try:
         if not sys.stdin.isatty():
             payload = sys.stdin.buffer.read()
-            if os.environ.get(OFF, "").lower() in ("", "0", "false"):
+            if not is_off():
                 capture(json.loads(payload), os.path.join(home(), FOLDER))
     except BaseException:
         pass
     return 0
+
+
+def is_off() -> bool:
+    return os.environ.get(OFF, "").lower() not in ("", "0", "false")
 
 
 def home() -> str:

@@ -41,7 +41,9 @@ class AgentCli(Model):
         raise NotImplementedError
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._price and (input_tokens * self._price.input + output_tokens * self._price.output) / 1e6
+        if self._price is None:
+            return None
+        return (input_tokens * self._price.input + output_tokens * self._price.output) / 1e6
 
     def _say_once(self, text: str) -> None:
         with self._lock:

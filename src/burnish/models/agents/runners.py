@@ -51,18 +51,18 @@ class _ProjectRunner(Model):
 class AgentRunner(_ProjectRunner):
     def __init__(self, cli: AgentCli, settings: Settings) -> None:
         super().__init__(f"{cli.name}+agent", settings)
-        self._cli, self.skills_folder, self.most_jobs = cli, cli.skills_folder, cli.most_jobs
+        self.cli, self.skills_folder, self.most_jobs = cli, cli.skills_folder, cli.most_jobs
         self.reports_cost = cli.reports_cost
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._cli.price(input_tokens, output_tokens)
+        return self.cli.price(input_tokens, output_tokens)
 
     def act(self, task: Task, project: Project) -> Output:
-        return self._cli.act(task, project)
+        return self.cli.act(task, project)
 
     def complete(self, request: Request) -> Output:
         """A probe has no task, and needs no project."""
-        return super().complete(request) if request.task else self._cli.complete(request)
+        return super().complete(request) if request.task else self.cli.complete(request)
 
 
 class Report(BaseModel):

@@ -1,0 +1,1 @@
+"""`triggers`: testing, and tuning, when an agent loads a skill."""
