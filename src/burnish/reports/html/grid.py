@@ -1,0 +1,91 @@
+"""Cases by checks, before and after, and the pair of outputs that stands for each case."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from burnish.core.stats import by_case, pass_rate
+from burnish.core.trials import Trial, check_rates
+
+MOST_COLUMNS = 10
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One check of one case. `counts` holds passed and scored for each arm, the newest last."""
+
+    check: str
+    counts: Sequence[tuple[int, int]]
+
+    @property
+    def tone(self) -> str:
+        rates = [passed / scored for passed, scored in self.counts if scored]
+        if len(rates) < len(self.counts):
+            return "unscored"
+        if rates[0] != rates[-1]:
+            return "up" if rates[-1] > rates[0] else "down"
+        return "steady" if rates[-1] == 1 else "failing"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One case. `arms` holds its trials under each version."""
+
+    case: str
+    arms: Sequence[Sequence[Trial]]
+    rates: Sequence[float | None]
+    cells: Mapping[str, Cell]
+
+    @property
+    def gain(self) -> float | None:
+        first, last = self.rates[0], self.rates[-1]
+        return None if first is None or last is None or len(self.rates) < 2 else last - first
+
+    @property
+    def typical(self) -> list[Trial | None]:
+        """From each arm the rollout nearest its mean, so that the pair shown is no flattering pick."""
+        return [
+            min(arm, key=lambda t: 2 if (own := _share(t)) is None else abs(own - (rate or 0)), default=None)
+            for arm, rate in zip(self.arms, self.rates, strict=True)
+        ]
+
+
+def _share(trial: Trial) -> float | None:
+    total = sum(grade.weight for grade in trial.grades if grade.scored)
+    return sum(grade.weight for grade in trial.grades if grade.passed) / total if total else None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`columns` are the checks that most cases share. A row's other checks are listed beside it."""
+
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+    def own(self, row: Row) -> list[Cell]:
+        return [cell for check, cell in row.cells.items() if check not in self.columns]
+
+    @property
+    def has_own(self) -> bool:
+        return any(self.own(row) for row in self.rows)
+
+    def total(self, check: str) -> Cell:
+        arms = zip(*(row.cells[check].counts for row in self.rows if check in row.cells), strict=True)
+        return Cell(check, [(sum(passed for passed, _ in arm), sum(scored for _, scored in arm)) for arm in arms])
+
+    def telling(self, most: int) -> list[Row]:
+        """The rows to read first: losses, then the largest gains, then the lowest scores."""
+        return sorted(self.rows, key=lambda r: ((r.gain or 0) >= 0, -abs(r.gain or 0), r.rates[-1] or 0))[:most]
+
+
+def build_grid(trials: Sequence[Trial], versions: Sequence[str]) -> Grid:
+    rows = []
+    for case, own in by_case(trials).items():
+        arms = [[trial for trial in own if trial.version == version] for version in versions]
+        counts = [check_rates(arm) for arm in arms]
+        checks = dict.fromkeys(grade.check for trial in own for grade in trial.grades)
+        cells = {check: Cell(check, [arm.get(check, (0, 0)) for arm in counts]) for check in checks}
+        rows.append(Row(case, arms, [pass_rate(arm) for arm in arms], cells))
+    uses = Counter(check for row in rows for check in row.cells)
+    shared = {check for check, n in uses.most_common(MOST_COLUMNS) if n > 1 and 2 * n >= len(rows)}
+    return Grid([check for check in uses if check in shared], rows)

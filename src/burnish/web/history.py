@@ -1,0 +1,48 @@
+"""What changed, why, and taking it back."""
+
+from starlette.responses import Response
+
+from burnish.core.errors import BadInput, BurnishError
+from burnish.core.text import one_line
+from burnish.core.verdicts import Verdict, explain
+from burnish.ledger import overview
+from burnish.web.visit import Visit
+from burnish.workflows.changes import trace, undo_in, why
+
+
+def listing(visit: Visit) -> Response:
+    """Every change, or with `q` those that `burnish why` finds for it."""
+    if wanted := visit.query.get("q", "").strip():
+        found = [one.change for one in why(visit.ledger, wanted)]
+        pager = visit.pager(len(found))
+        changes = found[pager.start : pager.end]
+    else:
+        pager = visit.pager(overview.count(visit.ledger, "changes"))
+        changes = overview.page_of_changes(visit.ledger, pager.start, pager.size)
+    return visit.render("changes.html", changes=changes, pager=pager, wanted=wanted)
+
+
+def show(visit: Visit, change: str, *, error: str = "") -> Response:
+    found = visit.ledger.changes.get(change)
+    if found is None:
+        raise BadInput(f'There is no change "{change}". The history lists them all.')
+    verdict = found.details.get("verdict") or ""
+    return visit.render(
+        "change.html",
+        code=409 if error else 200,
+        error=error,
+        trace=trace(visit.ledger, found),
+        verdict=verdict if isinstance(verdict, str) else explain(Verdict(**verdict)),
+    )
+
+
+def undo(visit: Visit, change: str) -> Response:
+    # `undo_in` would also take a skill's name, and then undo something that the page never showed.
+    if visit.ledger.changes.get(change) is None:
+        return show(visit, change)
+    warnings: list[str] = []
+    try:
+        undone = undo_in(visit.ledger, change, warn=warnings.append)
+    except (BurnishError, OSError) as error:
+        return show(visit, change, error=str(error))
+    return visit.redirect(f"/changes/{change}", " ".join([f"Undid: {one_line(undone.summary, 120)}", *warnings]))
