@@ -3,8 +3,11 @@
 with FakeGitHub().serving(monkeypatch) as github: ...
 """
 
+import base64
 import json
+import os
 import re
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,7 +27,8 @@ class FakeGitHub(ThreadingHTTPServer):
     """Serves one repository under `/api/v3`, as GitHub Enterprise does.
 
     `issues` and `pulls` hold what was created, and may be edited. `reviews` and `comments` are lists by
-    pull number. Each of `faults` answers one request. Branches are looked up in `bare`, when it is given.
+    pull number. Each of `faults` answers one request. A `bare` repository, when it is given,
+    holds the branches, and is served at `git_url` to a client with the token.
     """
 
     def __init__(self, repository="bakery/skills", bare=None):
@@ -33,6 +37,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.issues, self.pulls, self.reviews, self.comments = [], [], {}, {}
         self.faults, self.requests = [], []
         self.url = f"http://127.0.0.1:{self.server_port}/api/v3"
+        self.git_url = f"http://127.0.0.1:{self.server_port}/{repository}.git"
         self.environment = {"GITHUB_API_URL": self.url, "GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": repository}
 
     @contextmanager
@@ -112,7 +117,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url, server = urlsplit(self.path), self.server
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if ".git/" in url.path:
+            self._serve_git(url, raw)
+            return
+        body = json.loads(raw or "null")
         server.requests.append((self.command, url.path.partition(server.repository)[2]))
         if server.faults:
             answer = server.faults.pop(0)
@@ -127,3 +136,20 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(answer.body.encode())
 
     do_POST = do_PATCH = do_GET
+
+    def _serve_git(self, url, raw):
+        basic = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+        if self.headers.get_all("Authorization") != [f"Basic {basic}"]:
+            self.wfile.write(b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="git"\r\n\r\n')
+            return
+        env = {
+            "GIT_PROJECT_ROOT": str(self.server.bare),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "REMOTE_USER": "author",
+            "PATH_INFO": url.path.partition(".git")[2],
+            "QUERY_STRING": url.query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+        }
+        done = subprocess.run(["git", "http-backend"], input=raw, env=os.environ | env, capture_output=True)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + done.stdout)

@@ -52,13 +52,12 @@ class Issue:
 
 @dataclass(frozen=True)
 class ReviewComment:
-    """A comment on a line (it has a `path`), or the text of a review. `standing` is GitHub's author association."""
+    """A comment on a line (it has a `path`), or the text of a review."""
 
     body: str
     url: str
     author: str
     by_bot: bool
-    standing: str
     path: str
     commit: str
     time: str
@@ -215,7 +214,6 @@ def _comment(row: Mapping[str, Any]) -> ReviewComment:
         url=row.get("html_url") or "",
         author=user.get("login") or "",
         by_bot=user.get("type") == "Bot",
-        standing=row.get("author_association") or "",
         path=row.get("path") or "",
         commit=row.get("original_commit_id") or row.get("commit_id") or "",
         time=row.get("submitted_at") or row.get("created_at") or "",

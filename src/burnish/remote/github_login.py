@@ -54,6 +54,9 @@ class Address:
 
 @dataclass(frozen=True)
 class Login:
+    """`host` is the site that `token` belongs to."""
+
+    host: str
     api_url: str
     repository: str
     token: str = field(repr=False)
@@ -109,7 +112,7 @@ def find_login(settings: GitHubSettings, folder: Path, address: Address | None =
         raise NotConnected(f"There is no token for {host}. {remedy}")
     if not re.fullmatch(r"[!-~]+", token):
         raise BadInput(f"The token for {host} holds a space or an unusual character. Copy it again.")
-    return Login(api_url, name, token)
+    return Login(host, api_url, name, token)
 
 
 def environment_tokens() -> list[str]:

@@ -6,7 +6,7 @@ from burnish.core.text import one_line
 
 _BREAK = "\u200b"
 _CODE_OR_MARKUP = re.compile(
-    r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=|-]"
+    r"(?P<code>(?<!`)`[^`]+`(?!`))|[\\`*\[\]~]|<(?![\s=]|\d[\d.]*(?:\s|$))|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=|-]"
 )
 _ACTIVE = re.compile(r"(?i)@(?=\w)|(?:#|\bGH-|/(?:issues|pull)/)(?=\d)")
 
@@ -14,6 +14,7 @@ _ACTIVE = re.compile(r"(?i)@(?=\w)|(?:#|\bGH-|/(?:issues|pull)/)(?=\d)")
 def literal(text: str) -> str:
     """`text` on one line, where it opens no heading, box, link, emphasis or HTML. Inline code stays code."""
     escaped = _CODE_OR_MARKUP.sub(lambda found: found["code"] or "\\" + found[0], one_line(text))
+    escaped = escaped.replace("!`", "! `")  # An agent runs !`command` when it loads a skill.
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escaped)
 
 

@@ -1,0 +1,133 @@
+"""The feedback file: one reviewer comment a line, as JSON."""
+
+import codecs
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from burnish.core.changes import Evidence
+from burnish.core.errors import BadInput
+from burnish.core.lessons import Comment
+from burnish.core.secrets import redact
+from burnish.core.text import digest, line_end, one_line, printable
+from burnish.remote.github_login import environment_tokens
+
+KIND = "review"
+SHAPE = '{"skill": "NAME", "iteration": 1, "comment": "TEXT"}'
+
+_GAP = re.compile(r"[\s,\ufeff]*")
+_NEXT_RECORD = re.compile(r"[\r\n]|(?=\{\s*\"skill\")")
+_JOINERS = "\u200c\u200d"
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """`problems` names each line that was skipped because it could not be used."""
+
+    comments: tuple[Comment, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+def clean(text: str) -> str:
+    """`text` without credentials, and without characters that a reviewer would not see but an agent would."""
+    text = printable(re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()))
+    if not text.isascii():
+        text = "".join(c for c in text if unicodedata.category(c) != "Cf" or c in _JOINERS)
+    return redact(unicodedata.normalize("NFC", text), environment_tokens()).strip()
+
+
+def encoding_of(data: bytes) -> str:
+    """Windows PowerShell redirects to UTF-16."""
+    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
+
+
+def read_feedback(path: Path) -> Feedback:
+    """The comments in order, each once. A missing file holds none."""
+    if path.is_dir():
+        raise BadInput(f"{path} is a folder. Give the feedback file, such as {path / 'review_feedback.jsonl'}.")
+    data = path.read_bytes() if path.exists() else b""
+    comments: dict[tuple[str, str], Comment] = {}
+    problems = []
+    for line, record in _records(_decoded(data)):
+        try:
+            comment = _comment(record)
+        except ValueError as error:
+            problems.append(f"{path}, line {line}, is skipped: {error}")
+        else:
+            if comment.text:
+                comments.setdefault((comment.id, comment.url), comment)
+    return Feedback(tuple(comments.values()), tuple(problems))
+
+
+def _decoded(data: bytes) -> str:
+    """Line by line, since several programs append to the file and one may have stopped inside a character."""
+    if encoding_of(data) != "utf-8":
+        return data.decode(encoding_of(data), errors="replace")
+    lines = []
+    for line in re.split(rb'(?<=\n)|(?=\{\s*"skill")', data):
+        try:
+            lines.append(line.decode())
+        except UnicodeDecodeError:
+            lines.append(line.decode("cp1252", errors="replace"))
+    return "".join(lines)
+
+
+def _records(text: str) -> Iterator[tuple[int, object]]:
+    """Each JSON value with its line, or None for what is not JSON. A list, or an indented object, is read too."""
+    decoder, at, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError):
+            # A writer that was cut short leaves the next record on the same line.
+            following = _NEXT_RECORD.search(text, at + 1)
+            value, at = None, following.end() if following else len(text)
+        for record in value if isinstance(value, list) else [value]:
+            yield line, record
+
+
+def _comment(record: object) -> Comment:
+    if not isinstance(record, dict):
+        raise ValueError(f"it is not a complete JSON object. Write it as {SHAPE}.")
+    fields: dict[str, Any] = {key.strip().lower(): value for key, value in record.items()}
+    if not isinstance(fields.get("comment", 0), str | None):
+        raise ValueError(f'it has no text under "comment". Write it as {SHAPE}.')
+    skill, text, gate, prompt, url = (
+        clean(value) if isinstance(value := fields.get(key), str) else ""
+        for key in ("skill", "comment", "gate", "prompt", "url")
+    )
+    if text and not skill:
+        raise ValueError(f"it names no skill. Write it as {SHAPE}.")
+    number = re.fullmatch(r"\s*(\d{1,9})(?:\.0*)?\s*", str(fields.get("iteration")))
+    iteration = int(number[1]) if number else None
+    return Comment(skill=skill, text=text, iteration=iteration, gate=one_line(gate, 80), prompt=prompt, url=url)
+
+
+def with_comments(data: bytes, comments: Sequence[Comment]) -> bytes:
+    """The bytes of a feedback file with `comments` added, in its own encoding and line ends."""
+    encoding = encoding_of(data)
+    text = data.decode(encoding, errors="replace").lstrip("\ufeff")
+    end = line_end(text)
+    added = [""] if text and not text.endswith("\n") else []
+    for comment in comments:
+        fields = {"skill": comment.skill, "iteration": comment.iteration, "comment": comment.text}
+        extra = {"gate": comment.gate, "prompt": comment.prompt, "url": comment.url}
+        added.append(json.dumps(fields | {key: value for key, value in extra.items() if value}, ensure_ascii=False))
+    return data + "".join(line + end for line in added).encode(encoding)
+
+
+def revisions(comments: Sequence[Comment]) -> int:
+    """How often work was sent back. Comments of one iteration are one revision."""
+    return len({(c.skill, c.id if c.iteration is None else c.iteration) for c in comments})
+
+
+def as_evidence(comment: Comment, skill: Path, run_id: str) -> Evidence:
+    source = f" ({comment.url})" if comment.url else ""
+    summary = f'Review comment in run {run_id}: "{one_line(comment.text, 200)}"{source}'
+    data = {**vars(comment), "run_id": run_id, "summary": summary}
+    return Evidence(id="review-" + digest(str(skill), run_id, comment.id), kind=KIND, skill=str(skill), data=data)

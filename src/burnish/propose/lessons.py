@@ -1,0 +1,77 @@
+"""Drafts lessons from comments, with a model or by code. The gate in `gates/lessons.py` has the last word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import BaseModel, Field
+
+from burnish.core.cases import Check
+from burnish.core.lessons import MOST_LESSONS, Comment, Lesson
+from burnish.core.text import one_line
+from burnish.evidence.artifacts import Artifact
+from burnish.evidence.remarks import is_command, stated_rules
+from burnish.evidence.reviews import clean
+from burnish.models.base import Model
+from burnish.models.calls import Calls
+from burnish.propose.wording import instruction
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """All that is known about one skill's review. `known` holds its lessons, and `declined` those turned down."""
+
+    skill: str
+    text: str
+    comments: tuple[Comment, ...]
+    known: tuple[str, ...] = ()
+    declined: tuple[str, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
+    room: int = MOST_LESSONS
+
+
+class DraftLesson(BaseModel):
+    comments: list[int] = Field(description="The numbers of the comments that ask for it, the clearest first.")
+    lesson: str = Field(description="One imperative sentence.")
+    context: str = Field("", description="The kind of output that it applies to, in a few words.")
+    repeats: int | None = Field(None, description="The number of an existing lesson that says the same.")
+    contradicts: int | None = Field(None, description="The number of an existing lesson that it goes against.")
+    test_prompt: str = Field("", description="A new request that puts the lesson to the test.")
+
+
+class DraftLessons(BaseModel):
+    lessons: list[DraftLesson]
+
+
+def written_lessons(calls: Calls, model: Model, review: Review) -> list[Lesson]:
+    """What the model proposes. A number that names no comment is dropped, so a lesson may end up citing none."""
+    answer = calls.ask(model, "proposer", "lessons", DraftLessons, review=review)
+    return [
+        Lesson(
+            text=one_line(clean(draft.lesson)),
+            comments=tuple(filter(None, (_numbered(review.comments, n) for n in dict.fromkeys(draft.comments)))),
+            context=one_line(clean(draft.context), 120),
+            prompt=clean(draft.test_prompt),
+            contradicts=_numbered(review.known, draft.contradicts) or "",
+        )
+        for draft in answer.lessons
+        if _numbered(review.known, draft.contradicts) or not _numbered(review.known, draft.repeats)
+    ]
+
+
+def _numbered(items: Sequence[T], number: int | None) -> T | None:
+    return items[number - 1] if number is not None and 1 <= number <= len(items) else None
+
+
+def derived_lessons(review: Review) -> list[Lesson]:
+    """The rules that reviewers stated themselves, those already worded as commands first. Nothing is generalised."""
+    stated = [(rule, comment) for comment in review.comments for rule in stated_rules(comment.text)]
+    stated.sort(key=lambda pair: not is_command(pair[0]))
+    return [Lesson(text=_as_command(rule), comments=(comment,)) for rule, comment in stated]
+
+
+def _as_command(rule: str) -> str:
+    rule = rule.rstrip(" .!;:,")
+    return f"{rule[0].upper()}{rule[1:]}." if is_command(rule) else instruction(Check(rule))
