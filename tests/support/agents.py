@@ -15,6 +15,21 @@ from tests.support.api import Ended, Fault
 INSTALLED = Path(__file__).parents[2] / ".tools" / "node_modules" / ".bin"
 
 
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text if isinstance(text, str) else json.dumps(text), encoding="utf-8")
+    return path
+
+
+def skill_text(name, body, extra=""):
+    return f"---\nname: {name}\ndescription: Writes a {name}.\n{extra}---\n\n{body}\n"
+
+
+def in_turn(*replies):
+    """An `answer` that gives the next of `replies` after each tool result. A probe gets the last."""
+    return lambda turn: replies[-1 if "Reply with the word: ready" in turn.text else turn.results]
+
+
 @dataclass
 class Use:
     """A reply that calls a tool."""
@@ -28,6 +43,7 @@ class Turn:
     """One request of an agent. `results` counts the tool calls that have been answered so far."""
 
     body: dict
+    headers: dict
 
     @property
     def text(self):
@@ -111,11 +127,13 @@ class AgentApi(ThreadingHTTPServer):
             "features.apps=false",
         ]
         after = [part for setting in codex for part in ("-c", setting)] if name == "codex" else []
-        # Only the switches that burnish itself sets pass through.
+        # Only burnish's own switches pass through. A key would override a test's dummy subscription.
         script = f"""#!{sys.executable} -IS
 import os, sys
 own = {{k: v for k, v in os.environ.items() if k in {_PASSED!r}}}
 program = {str(INSTALLED / name)!r}
+if os.path.exists({str(home / ".claude" / ".credentials.json")!r}):
+    own["ANTHROPIC_API_KEY"] = ""
 os.execve(program, [program, *sys.argv[1:], *{after!r}], { ({k: str(v) for k, v in environment.items()})!r} | own)
 """
         (folder / name).write_text(script)
@@ -152,7 +170,7 @@ class _Handler(BaseHTTPRequestHandler):
         route = self.path.partition("?")[0]
         if route not in ("/v1/messages", "/v1/responses"):
             return self.do_GET()
-        turn = Turn(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        turn = Turn(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), dict(self.headers))
         self.server.turns.append(turn)
         answer = self.server.answer(turn)
         if not isinstance(answer, Fault):
