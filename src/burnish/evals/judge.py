@@ -1,6 +1,6 @@
 """Grading by a model: all of an output's checks in one call, with quotes that code verifies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from pydantic import BaseModel
@@ -8,10 +8,13 @@ from rapidfuzz import fuzz
 
 from burnish.core.cases import Check
 from burnish.core.errors import CannotMeasure
-from burnish.core.text import one_line, words
+from burnish.core.text import excerpt, one_line, words
 from burnish.core.trials import Grade
 from burnish.models.base import CallFailed, Model
 from burnish.models.calls import Calls
+
+FILE_ROOM = 60_000
+"""Characters of input files, and again of written files, that the judge is shown."""
 
 
 class Finding(BaseModel):
@@ -39,16 +42,23 @@ def judge_output(
     *,
     request: str,
     output: str,
+    inputs: Mapping[str, str] | None = None,
+    files: Mapping[str, str] | None = None,
+    tools: Sequence[str] | None = None,
     reference: str = "",
     images: Sequence[bytes] = (),
     seed: int = 0,
 ) -> list[Grade]:
-    """One grade for each check. Without a usable answer, all are unscored."""
+    """One grade for each check. Without a usable answer, all are unscored.
+
+    `inputs` are the request's files. `files` and `tools` are what an agent wrote and called, when that is known.
+    """
+    quotable = "\n".join([output, *(tools or ()), *(f"{path}\n{text}" for path, text in (files or {}).items())])
 
     def verify(answer: Findings) -> str | None:
         if sorted(finding.number for finding in answer.results) != list(range(1, len(checks) + 1)):
             return f"Give exactly one result for each number from 1 to {len(checks)}."
-        invented = [f.number for f in answer.results if not images and not is_quoted(f.quote, output)]
+        invented = [f.number for f in answer.results if not images and not is_quoted(f.quote, quotable)]
         return f"The quote for check {invented[0]} is not in the reply. Copy it exactly." if invented else None
 
     try:
@@ -61,6 +71,9 @@ def judge_output(
             reference=reference,
             checks=checks,
             output=output,
+            inputs=_fitted(inputs or {}),
+            files=None if files is None else _fitted(files),
+            tools=None if tools is None else "\n".join(one_line(call, 400) for call in tools),
             pictured=bool(images),
         )
     except CallFailed as failure:
@@ -70,6 +83,17 @@ def judge_output(
         Grade(check.text, "pass" if found.passed else "fail", _evidence(found), check.weight, check.grader)
         for check, found in zip(checks, findings, strict=True)
     ]
+
+
+def _fitted(files: Mapping[str, str]) -> dict[str, str]:
+    """Short files stay whole, and the long ones share what room is left."""
+    room, fitted = FILE_ROOM, {}
+    for left, (path, text) in zip(
+        range(len(files), 0, -1), sorted(files.items(), key=lambda f: len(f[1])), strict=True
+    ):
+        fitted[path] = excerpt(text, max(room // left, 60))
+        room -= len(fitted[path])
+    return dict(sorted(fitted.items()))
 
 
 def _evidence(finding: Finding) -> str:

@@ -1,14 +1,37 @@
 """Finds and reads a skill's eval files."""
 
-import json
+import os
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from burnish.core.cases import Case, Check, Rule, Suite
+from burnish.core.cases import Case, Check, Suite
+from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
-from burnish.evals.rules import COUNTS, TEXT_OPS, describe
-from burnish.skills.skill import Skill, read_text
+from burnish.core.text import one_line
+from burnish.evals.dialects.folders import CASE_FILES, is_case_folder, read_folder
+from burnish.evals.dialects.formats import SUFFIXES, Source, Unreadable, parse, read_source
+from burnish.evals.dialects.sheet import read_sheet
+from burnish.evals.dialects.suite import EvalFile, read_data, unique_checks, unique_ids
+from burnish.evals.render import why_unavailable
+from burnish.skills.skill import Skill
+
+MAIN_FILE = "evals/evals.json"
+DRAFTED_FILE = "evals/drafted.json"
+ADDED_FILE = "evals/added.json"
+"""Takes new cases when the skill's own files cannot."""
+
+_FOLDERS = ("evals", "eval", "evaluations")
+_BESIDE_THE_SKILL = re.compile(r"evals?|evaluations|test[-_]prompts")
+_USUAL = re.compile(
+    r"(?:[\w-]+[-_.])?(?:evals?|evaluations|cases|scenarios|prompts|queries|triggers)"
+    r"|tests|tasks|eval[-_]set|trigger[-_][\w-]+|drafted|added"
+)
+_NEVER = re.compile(
+    r"held[-_ ]?out|hold[-_]?out|benchmark|result|report|grading|timing|feedback|schema|config|template|baseline"
+    r"|metadata|backup|\b(?:bak|old|copy)\b|^\."
+)
 
 
 def load_suite(skill: Skill, evals: Sequence[Path] = ()) -> Suite:
@@ -16,42 +39,145 @@ def load_suite(skill: Skill, evals: Sequence[Path] = ()) -> Suite:
 
     A relative path is looked for in the current folder and then in the skill's. Case ids are unique.
     """
-    default = skill.root / "evals" / "evals.json"
-    paths = [path if path.exists() else skill.root / path for path in evals] or [default] * default.exists()
+    files, notes = read_files(skill.root, evals)
+    return combine(files, skill.root, notes)
+
+
+def read_files(root: Path, evals: Sequence[Path] = ()) -> tuple[list[EvalFile], list[str]]:
+    """The files that `load_suite` reads, and a note on each that it passes over."""
+    if evals:
+        paths = dict.fromkeys(path for given in evals for path in expand(_located(given, root)))
+        return [read_file(path, root) for path in paths], []
+    paths_found, notes = discover(root)
+    return [read_file(path, root) for path in paths_found], notes
+
+
+def _located(path: Path, root: Path) -> Path:
+    path = path.expanduser()
+    return next((start for start in (path, root / path, root / "evals" / path) if start.exists()), path)
+
+
+def discover(root: Path) -> tuple[list[Path], list[str]]:
+    """The eval files of the skill in `root`, and notes on what looks like one and is left out.
+
+    Files with a usual name are taken. Other files in `evals` are taken only when there are none such.
+    """
+    folders = [root / name for name in _FOLDERS if (root / name).is_dir()]
+    inside = [
+        path for folder in folders for path in entries(folder) if not _NEVER.search(path.stem.lower()) or path.is_dir()
+    ]
+    beside = [path for path in _data_files(root) if _BESIDE_THE_SKILL.fullmatch(path.stem.lower())]
+    notes = []
+    for path in (*inside, *beside):
+        if not path.resolve().is_relative_to(root):
+            notes.append(f"{path.relative_to(root)} links outside the skill folder. To use it, pass it as --evals.")
+    inside, beside = ([path for path in paths if path.resolve().is_relative_to(root)] for paths in (inside, beside))
+    usual = [path for path in inside if path.is_dir() or _USUAL.fullmatch(path.stem.lower())] + beside
+    others = [path for path in inside if path not in usual and _holds_evals(path, root)]
+    if all(path.stem in ("drafted", "added") or "trigger" in path.stem for path in usual):
+        usual += others
+    else:
+        notes += [
+            f"{path.relative_to(root)} is not read. To use it, end its name in -evals or pass it as --evals."
+            for path in others
+        ]
+    # The user's own come first, so that they keep their ids.
+    return sorted(usual, key=lambda path: (path.stem in ("drafted", "added"), path.stem.lower() != "evals")), notes
+
+
+def _holds_evals(path: Path, root: Path) -> bool:
+    """A file that cannot be parsed counts, so that its fault is reported."""
+    try:
+        file = read_file(path, root)
+    except BadInput as error:
+        return "not valid" in str(error)
+    return bool(file.queries) or any(case.graded for case in file.cases)
+
+
+def _data_files(folder: Path) -> list[Path]:
+    names = sorted(entry.name for entry in os.scandir(folder) if entry.is_file())
+    return [folder / name for name in names if name[name.rfind(".") :].lower() in SUFFIXES and name[0] != "."]
+
+
+def entries(folder: Path) -> list[Path]:
+    """The data files in a folder, and the case folders up to two levels below it."""
+    below = sorted(
+        path for path in folder.iterdir() if path.is_dir() and path.name not in ("files", "fixtures", "results")
+    )
+    groups = [[path] if is_case_folder(path) else sorted(filter(is_case_folder, path.glob("*/"))) for path in below]
+    return _data_files(folder) + [path for group in groups for path in group]
+
+
+def expand(path: Path) -> list[Path]:
+    """What a path given by the user stands for: a file, a case folder, or the contents of a folder."""
+    if path.name in CASE_FILES and path.is_file():
+        return [path.parent]
+    if not path.is_dir() or is_case_folder(path):
+        return [path]
+    if found := entries(path) or ((path / "evals").is_dir() and entries(path / "evals")):
+        return found
+    raise BadInput(f"{path} holds no eval files. Give a JSON, JSON Lines, YAML or CSV file.")
+
+
+def skill_folder_of(path: Path) -> Path:
+    """The folder at which the paths in an eval file start, when no skill is named."""
+    parents = path.resolve().parents[:3]
+    folders = (folder for folder in parents if (folder / SKILL_FILE).is_file())
+    return next(folders, None) or next((folder.parent for folder in parents if folder.name in _FOLDERS), parents[0])
+
+
+def read_file(path: Path, root: Path) -> EvalFile:
+    """One eval file or case folder of the skill in `root`. Raises BadInput when it cannot be read."""
+    if not path.is_dir():
+        return read_text_of(read_source(path), path, root)
+    notes: list[str] = []
+    try:
+        return replace(read_data([read_folder(path, notes)], path / "case.yaml", root, notes), path=path, home=None)
+    except Unreadable as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def read_text_of(source: Source, path: Path, root: Path) -> EvalFile:
+    """What `path` would give if it held `source`."""
+    notes: list[str] = []
+    try:
+        data = read_sheet(source.text, notes) if source.format == "csv" else parse(source, notes)
+        return read_data([data] if source.format == "jsonl" and isinstance(data, dict) else data, path, root, notes)
+    except Unreadable as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def combine(files: Sequence[EvalFile], root: Path, notes: Sequence[str] = ()) -> Suite:
+    """One suite of several files. Checks of the skill's own text are set apart."""
+    notes = [*notes]
     cases: list[Case] = []
-    for path in paths:
-        text = read_text(path).lstrip("\ufeff")
-        try:
-            if path.suffix == ".jsonl":
-                rows = [json.loads(line) for line in text.splitlines() if line.strip()]
-            else:
-                rows = json.loads(text)["evals"]
-            cases += [_case(row) for row in rows]
-        except (ValueError, LookupError, TypeError) as error:
-            raise BadInput(f"{path} cannot be read as evals: {error}. Correct the file.") from error
-    return Suite(cases=tuple(cases))
-
-
-def _case(row: dict[str, Any]) -> Case:
-    checks = row.get("assertions") or row.get("expectations") or row.get("judge", {}).get("checks", [])
-    return Case(
-        id=str(row.get("id", row.get("task_id"))),
-        prompt=row.get("prompt") or row["task"],
-        checks=tuple(map(_check, checks)),
-        reference=row.get("expected_output", ""),
-        origin=row.get("origin", "user"),
+    static = []
+    for file in files:
+        name = file.path.relative_to(root) if file.path.is_relative_to(root) else file.path
+        notes += [f"{name}: {note}" for note in file.notes]
+        for case in file.cases:
+            own = [check for check in case.checks if check.grader == "static"]
+            static += own
+            if own and not case.prompt and not case.problem:
+                continue
+            cases.append(replace(case, checks=tuple(c for c in case.checks if c not in own)) if own else case)
+            notes += [
+                f"{name}: the check {one_line(check.text, 80)} is not run. {check.note}"
+                for check in case.checks
+                if check.grader == "unsupported" and not case.problem
+            ]
+    if any(check.grader == "vision" for case in cases for check in case.checks) and (why := why_unavailable()):
+        notes.append(f"Visual checks are not run. {why}")
+        cases = [replace(case, checks=without_vision(case, why)) for case in cases]
+    return Suite(
+        cases=unique_ids(cases),
+        triggers=tuple(dict.fromkeys(trigger for file in files for trigger in (*file.queries, *file.labels))),
+        static=unique_checks(static),
+        domain=next((file.domain for file in files if file.domain), "general"),
+        render=any(file.render for file in files),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
-def _check(entry: str | dict[str, Any]) -> Check:
-    if isinstance(entry, str):
-        return Check(entry)
-    kind, value = entry.get("type", entry.get("op", "")), entry.get("value", entry.get("arg"))
-    op, weight, must_pass = kind.removeprefix("not_"), entry.get("weight", 1), entry.get("must_pass", False)
-    if op in TEXT_OPS:
-        rule = Rule(op, (str(value),), negate=op != kind)
-    elif op[:4] in ("max_", "min_") and op[4:] in COUNTS:
-        rule = Rule(op, number=float(str(value)))
-    else:
-        return Check(entry["text"], weight=weight, must_pass=must_pass)
-    return Check(entry.get("text") or describe(rule), "code", rule, weight, must_pass)
+def without_vision(case: Case, why: str) -> tuple[Check, ...]:
+    return tuple(replace(c, grader="unsupported", note=why) if c.grader == "vision" else c for c in case.checks)

@@ -1,0 +1,153 @@
+"""`init`, `cases` and `lint`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from burnish.cli import flags
+from burnish.cli.output import print_json, say, warn, with_progress
+from burnish.cli.shards import shard
+from burnish.core.shards import Shard
+from burnish.core.text import one_line, plural
+
+if TYPE_CHECKING:
+    from burnish.core.cases import Case, Check
+    from burnish.workflows.suites import ReadFile
+
+_LEGEND = {
+    "files": "need --runner agent or --runner command",
+    "trace": "need --runner agent or --runner command",
+    "command": "need one of those runners, and the setting agent.run_checks",
+    "static": "read SKILL.md itself, and never count as a gain",
+    "vision": "are drawn in Chromium, and need a judge that sees images",
+    "unsupported": "are never run or scored",
+}
+
+
+@click.command("init")
+@click.argument("skill")
+@click.option("--count", type=int, help="Draft this many cases. The default fills the suite up to 15.")
+@click.option("--domain", metavar="NAME", help="general, copywriting or graphic-design. The default is detected.")
+@flags.models
+@flags.dry_run
+@flags.as_json
+def init_command(skill: str, count: int | None, domain: str | None, as_json: bool, **shared: Any) -> None:
+    """Have a model draft cases and trigger queries for SKILL. Your own eval files are never changed.
+
+    With `--proposer none`, a skill that has no evals gets a template to fill in.
+    """
+    from burnish.workflows.drafting import init
+
+    result = with_progress(shared, lambda options: init(skill, count=count, domain=domain, **options))
+    if as_json:
+        print_json(result)
+        return
+    for case in result.cases:
+        _show_case(case)
+    for trigger in result.triggers:
+        say(f"  {'trigger' if trigger.should_trigger else 'no trigger'}: {one_line(trigger.query, 100)}")
+    if result.cases or result.triggers:
+        drafted = f"{plural(len(result.cases), 'case')} and {_queries(len(result.triggers))}"
+        say(f"{result.skill} ({result.domain}): {drafted}, beside {result.own_cases} of your own.", bold=True)
+    for file in map(Path, result.files):
+        shown = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+        say(f"{'Would write' if shared['dry_run'] else 'Wrote'} {shown}")
+    if result.cases:
+        say("A model wrote these cases. Read them before you trust a score on them.")
+
+
+@click.command("cases")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@flags.as_json
+def cases_command(paths: tuple[str, ...], as_json: bool) -> int:
+    """Show what is read from each PATH, and how each check will be graded.
+
+    A PATH is an eval file, a skill, or a folder of either. Exits 2 when a file cannot be read.
+    """
+    from burnish.workflows.suites import cases
+
+    result = cases(*paths)
+    errors = [file.error for file in result.files if file.error]
+    if as_json:
+        print_json(result)
+    else:
+        for file in result.files:
+            if not file.error:
+                _show_file(file)
+        graders = {check.grader for file in result.files for case in file.items for check in case.checks}
+        for grader in (grader for grader in _LEGEND if grader in graders):
+            say(f"Checks marked {grader} {_LEGEND[grader]}.")
+        for note in result.notes:
+            warn(note)
+    for error in errors:
+        say(f"Error: {error}", err=True)
+    return 2 if errors else 0
+
+
+def _queries(count: int) -> str:
+    return f"{count:,} trigger {'query' if count == 1 else 'queries'}"
+
+
+def _show_file(file: "ReadFile") -> None:
+    graders = Counter(check.grader for case in file.items for check in case.checks)
+    kinds = f" ({', '.join(f'{count} {grader}' for grader, count in graders.most_common())})" if graders else ""
+    queries = f", {_queries(file.triggers)}" if file.triggers else ""
+    say(f"{file.path}: {plural(file.cases, 'case')}, {plural(file.checks, 'check')}{kinds}{queries}", bold=True)
+    for case in file.items:
+        _show_case(case)
+    for trigger in file.queries:
+        say(f"  {'trigger' if trigger.should_trigger else 'no trigger'}: {one_line(trigger.query, 100)}")
+    for note in file.notes:
+        say(f"  Note: {note}", fg="yellow")
+
+
+def _show_case(case: "Case") -> None:
+    marks = [{"model": "model-written", "correction": "from a correction"}.get(case.origin), *case.files]
+    about = f" [{one_line(', '.join(filter(None, marks)), 80)}]" if any(marks) else ""
+    say(f"  {case.id}{about}: {one_line(case.prompt, 100) or '(no prompt)'}")
+    for check in case.graded:
+        say(f"    {check.grader:8} {one_line(check.text, 160)}{_detail(check, case)}")
+    if case.problem or not case.graded:
+        say(f"    Not run. {case.problem or 'It has nothing to grade: add a check.'}", fg="yellow")
+
+
+def _detail(check: "Check", case: "Case") -> str:
+    from burnish.evals.rules import describe
+
+    rule = describe(check.rule) if check.rule else check.text
+    parts = [
+        one_line(rule, 90) if rule != check.text else "",
+        "any letter case" if check.rule and check.rule.ignore_case else "",
+        f"weight {check.weight:g}" if check.weight != 1 else "",
+        "must pass" if check.must_pass else "",
+        check.note if check.note != case.problem else "",
+    ]
+    return f"  [{'; '.join(filter(None, parts))}]" if any(parts) else ""
+
+
+@click.command("lint")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
+@shard
+@flags.as_json
+def lint_command(paths: tuple[str, ...], strict: bool, shard: Shard, as_json: bool) -> int:
+    """Check each skill in or below each PATH: its format, description, size, links and crowded sections.
+
+    Exits 1 when there is an error.
+    """
+    from burnish.workflows.suites import lint
+
+    result = lint(*paths, shard=shard)
+    if as_json:
+        print_json(result)
+    else:
+        for skill in result.skills:
+            for finding in skill.findings:
+                where = f"{Path(skill.path, finding.file)}{f':{finding.line}' * bool(finding.line)}"
+                colour = "red" if finding.level == "error" else None
+                say(f"{where}: {finding.level}: {finding.message} [{finding.rule}]", fg=colour)
+        counts = f"{plural(result.errors, 'error')}, {plural(result.warnings, 'warning')}"
+        say(f"{plural(len(result.skills), 'skill')}: {counts}.", bold=True)
+    return int(bool(result.errors or (strict and result.warnings)))

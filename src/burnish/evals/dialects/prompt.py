@@ -1,0 +1,73 @@
+"""What a case says to the model. Fields such as `trap` and `description` never reach it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from burnish.evals.dialects import fields
+from burnish.evals.dialects.fields import Fields, as_list, as_text, fields_of
+from burnish.evals.dialects.lists import role_of
+
+_SEVERAL_TURNS = "It needs several turns, and a case is run as one. Put the conversation so far in its prompt."
+_LIFTED = frozenset({*fields.PROMPTS, *fields.TURNS, *fields.INPUT_FILES, "evaluators", "graders"})
+
+
+def unwrapped(own: dict[str, Any]) -> dict[str, Any]:
+    """`own` with the fields of objects such as `setup` and `inputs` lifted out of them."""
+    for key in fields.WRAPPERS:
+        if not isinstance(own.get(key), dict):
+            continue
+        inner = fields_of(own[key])
+        is_input = key in ("input", "inputs", "vars")
+        if is_input and _LIFTED.isdisjoint(inner):
+            continue
+        del own[key]
+        rest = {name: value for name, value in inner.items() if name not in _LIFTED or name in own}
+        own |= {name: value for name, value in inner.items() if name not in rest}
+        if is_input and rest and "input_data" not in own:
+            own["input_data"] = rest
+        else:
+            own |= {f"{key}.{name}": value for name, value in rest.items() if name not in fields.REMARKS}
+    return own
+
+
+def prompt_of(own: Fields, *, is_query: bool) -> tuple[str, list[str], str]:
+    """The prompt, the fields that it is made of, and why it cannot be run if it cannot."""
+    keys = (*fields.PROMPTS[:-3], *fields.TURNS, *fields.PROMPTS[-3:], *(("text", "phrase") if is_query else ()))
+    key = fields.first_key(own, keys)
+    if key is None:
+        return "", [], ""
+    value, problem = own[key], ""
+    if isinstance(value, list) and (key in fields.TURNS or isinstance(value[0], dict)):
+        turns = [_turn(turn) for turn in as_list(value)]
+        prompt = turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role}: {text}" for role, text in turns)
+        roles = [role for role, _ in turns]
+        problem = _SEVERAL_TURNS * (roles.count("User") > 1 and "Assistant" not in roles)
+    else:
+        prompt = "\n".join(map(as_text, as_list(value)))
+    material = [name for name in fields.MATERIAL if name != key and fields.stated(own.get(name))]
+    material = [name for name in material if name != "fixture" or " " in as_text(own[name]).strip()]
+    parts = [
+        prompt,
+        *(f"Context: {as_text(own[name])}" if name == "context" else as_text(own[name]) for name in material),
+    ]
+    prompt = "\n\n".join(dict.fromkeys(parts))
+    return prompt if prompt.strip() else "", [key, *material], problem
+
+
+def _turn(turn: Any) -> tuple[str, str]:
+    if not isinstance(turn, dict):
+        return "User", as_text(turn)
+    own = fields_of(turn)
+    content = fields.first(own, ("content", "text", *fields.PROMPTS, "assistant"))
+    blocks = (fields.first(b, ("text", "value")) or b if isinstance(b, dict) else b for b in as_list(content))
+    role = as_text(own.get("role")) or ("assistant" if own.keys() == {"assistant"} else "user")
+    return role.capitalize(), "\n".join(map(as_text, blocks))
+
+
+def turn_checks(own: Fields) -> Iterator[tuple[str, Any]]:
+    """The lists of checks that single turns carry."""
+    for turn in as_list(fields.first(own, fields.TURNS)):
+        if isinstance(turn, dict):
+            yield from (
+                (key, value) for key, value in fields_of(turn).items() if role_of(key) and isinstance(value, list)
+            )
