@@ -28,6 +28,7 @@ def test_the_sample_has_five_usable_comments_and_one_bad_line():
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "").encode(),
+        CLEAN.replace("}", ",}").replace("Two.", "\\u001b[32mTwo.\\u001b[0m").encode(),
         (CLEAN + CLEAN).encode(),
         CLEAN.replace('"skill": "a"', '"Skill": " a "').replace("1", '"1"').replace("2", "2.0").encode(),
         CLEAN.replace("first", "fir\u200b\U000e0041st").encode(),
@@ -75,7 +76,8 @@ def test_existing_lessons_are_found(name, lessons):
         ("Put the weight after the price.", "Put the weight before the price.", "contradicts"),
         ("Never put the price first.", "Put the price last.", "resembles"),
         ("Put the price on its own line.", "Put allergens on their own line.", "resembles"),
-        ("Round weights to 1 decimal.", "Round prices to 2 decimals.", "differs"),
+        ("Round weights to 1 decimal.", "Round prices to 2 decimals.", "resembles"),
+        ("Start a line with the allergens, between the name and the price.", "Put the price last.", "differs"),
         ("Name the product first.", "Put the price last.", "differs"),
     ],
 )

@@ -69,7 +69,7 @@ def _show(done: "LessonsResult", *, err: bool) -> None:
         *[f"Waiting for you in `burnish review`: {plural(len(done.decisions), 'decision')}."] * bool(done.decisions),
         done.pull_request and f"Pull request: {done.pull_request}",
         done.next_step,
-        done.usage.cost_usd and f"Cost: ${done.usage.cost_usd:.2f}.",
+        f"Cost: ${done.usage.cost_usd:.2f}." if done.usage.cost_usd else "",
     ]
     for line in filter(None, lines):
         say(line, err=err)

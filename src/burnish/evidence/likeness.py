@@ -13,11 +13,12 @@ from typing import Literal
 Relation = Literal["repeats", "contradicts", "resembles", "differs"]
 
 _FILLER = frozenset(
-    """a about again all also always an and any anything anywhere appear are as at be been being belong by can come
-    display do does each else ensure every for from give go goes has have if in include into is it its item just keep
-    kindly leave list make mention must need of on onto or ought place please position present print put really
-    remember set shall should show state sure that the their them there these they this those time to use using very
-    but detail element except forget information piece thing we when where which will with write written you your""".split()
+    """a about again all also always an and any anything anywhere appear are as at be been being belong but by can come
+    detail display do does each element else ensure every except for forget from give go goes has have if in
+    include information into is it item its just keep kindly leave list make mention must need of on onto or
+    ought piece place please position present print put really remember set shall should show state sure that
+    the their them there these they thing this those time to use using very we when where which will with write
+    written you your""".split()
 )
 _DENIALS = frozenset("not no never avoid omit skip without exclude drop stop cannot nor".split())
 _SYNONYMS = (
@@ -61,11 +62,12 @@ _OPPOSED = frozenset(frozenset(map(_stem, pair.split())) for pair in _OPPOSITES.
 
 @dataclass(frozen=True)
 class _Claim:
-    """`order` holds (earlier, later) for each "before" or "after"."""
+    """`order` holds (earlier, later) for each "before" or "after", and `beside` each two terms in a row."""
 
     affirmed: frozenset[str]
     denied: frozenset[str]
     order: frozenset[tuple[str, str]]
+    beside: frozenset[frozenset[str]]
 
     @property
     def terms(self) -> frozenset[str]:
@@ -77,7 +79,7 @@ def _claim(text: str) -> _Claim:
     text = re.sub(r"(?:\bcan|\bwo|\bdo)?n['’]t\b|\b(?:instead of|rather than)\b|\bleave out\b", " not ", text.lower())
     text = _UNSPACED.sub(lambda run: f" {' '.join(map(''.join, pairwise(run[0])))} ", re.sub(r"['’]s\b", "", text))
     sides: dict[bool, set[str]] = {False: set(), True: set()}
-    order = set()
+    order, beside = set(), set()
     for clause in _CLAUSE.split(text):
         denied, previous, link = False, "", ""
         # "Nowhere but last" and "do not forget" affirm what they speak of.
@@ -90,10 +92,11 @@ def _claim(text: str) -> _Claim:
             elif word not in _FILLER and (stem := _stem(word)) not in _IGNORED:
                 term = _SAME.get(stem, stem)
                 sides[denied].add(term)
+                beside.add(frozenset((previous, term)))
                 if link and previous:
                     order.add((previous, term) if (link == "before") != denied else (term, previous))
                 previous, link = term, ""
-    return _Claim(frozenset(sides[False]), frozenset(sides[True] - sides[False]), frozenset(order))
+    return _Claim(frozenset(sides[False]), frozenset(sides[True] - sides[False]), frozenset(order), frozenset(beside))
 
 
 def terms(text: str) -> frozenset[str]:
@@ -120,6 +123,8 @@ def _relation(new: _Claim, old: _Claim, common: frozenset[str]) -> Relation:
     overlap = 2 * len(shared) / (len(a) + len(b))
     flipped = shared & ((new.affirmed & old.denied) | (new.denied & old.affirmed))
     rivals = {(x, y) for x in only_new for y in only_old if _are_rivals(x, y)}
+    if overlap < 0.5:  # In a long rule, two opposites clash only where they are said of the same thing.
+        rivals = {(x, y) for x, y in rivals if any({x, s} in new.beside and {y, s} in old.beside for s in shared)}
     if rivals and (min(len(only_new), len(only_old)) == 1 or overlap >= 0.7):
         if any(x in new.affirmed and y in old.affirmed for x, y in rivals):
             return "contradicts"

@@ -21,6 +21,8 @@ SHAPE = '{"skill": "NAME", "iteration": 1, "comment": "TEXT"}'
 
 _GAP = re.compile(r"[\s,\ufeff]*")
 _NEXT_RECORD = re.compile(r"[\r\n]|(?=\{\s*\"skill\")")
+_TRAILING_COMMA = re.compile(r",(?=[ \t]*\}[ \t,]*\r?$)", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _JOINERS = "\u200c\u200d"
 
 
@@ -34,7 +36,7 @@ class Feedback:
 
 def clean(text: str) -> str:
     """`text` without credentials, and without characters that a reviewer would not see but an agent would."""
-    text = printable(re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()))
+    text = printable(_COLOUR.sub("", re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode())))
     if not text.isascii():
         text = "".join(c for c in text if unicodedata.category(c) != "Cf" or c in _JOINERS)
     return redact(unicodedata.normalize("NFC", text), environment_tokens()).strip()
@@ -52,7 +54,7 @@ def read_feedback(path: Path) -> Feedback:
     data = path.read_bytes() if path.exists() else b""
     comments: dict[tuple[str, str], Comment] = {}
     problems = []
-    for line, record in _records(_decoded(data)):
+    for line, record in _records(_TRAILING_COMMA.sub("", _decoded(data))):
         try:
             comment = _comment(record)
         except ValueError as error:

@@ -27,7 +27,8 @@ class Fold(BaseModel):
 
 def derived_fold(skill: Skill, lessons: Sequence[str]) -> list[Edit]:
     """Each lesson that adds a term to what the skill says becomes one of its rules."""
-    rules, added = skill_rules(skill.text), []
+    rules = skill_rules(skill.text)
+    added: list[str] = []
     for lesson in lessons:
         if not any(relation(lesson, rule) == "repeats" and terms(lesson) <= terms(rule) for rule in (*rules, *added)):
             added.append(lesson)

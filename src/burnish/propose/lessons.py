@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, Field
@@ -24,6 +25,7 @@ class Review:
     """All that is known about one skill's review. `known` holds its lessons, and `declined` those turned down."""
 
     skill: str
+    root: Path
     text: str
     comments: tuple[Comment, ...]
     known: tuple[str, ...] = ()

@@ -149,6 +149,27 @@ def test_link_lands_with_the_lessons(bakery, ledger):
     assert ledger.decisions.find() == []
 
 
+def test_link_can_follow_lessons_that_were_applied_without_it(bakery, ledger):
+    bakery.run("--apply")
+    assert "never mentions" in bakery.run().err
+    bakery.run("--apply", "--link")
+    assert "lessons-learned" in load_skill(bakery.skills / "shelf-label").text
+    assert ledger.decisions.find() == []
+
+
+def test_applying_again_gets_no_further_lessons_out_of_a_run(bakery):
+    bakery.say("Use black ink.", "Name the flour.", "Give weights in grams.", "Avoid all puns.")
+    bakery.run("--apply")
+    assert bakery.lessons("--apply") == {}
+    assert bakery.lessons("--apply", "--run-id", "next") == {"shelf-label": ["Avoid all puns."]}
+
+
+def test_no_comment_behind_an_applied_lesson_gives_another(bakery, drafts):
+    bakery.say("Use black ink.", "The ink is too pale to read.")
+    bakery.run("--apply", *drafts(("Use black ink.", [1, 2])))
+    assert bakery.lessons("--apply", *drafts(("Choose a shade that is not pale.", [1]))) == {}
+
+
 class TestFold:
     @pytest.fixture(autouse=True)
     def long_file(self, bakery, monkeypatch):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from burnish.core.changes import Change, Decision
+from burnish.core.changes import Decision
 from burnish.core.edits import SKILL_FILE, Edit, Proposal
 from burnish.core.errors import BadInput
 from burnish.core.lessons import LESSONS_FILE, Lesson
@@ -13,13 +13,11 @@ from burnish.core.text import one_line
 from burnish.evidence.lessons import known_lessons
 from burnish.evidence.likeness import relation, terms
 from burnish.evidence.reviews import clean
-from burnish.landing.land import land
 from burnish.skills.skill import Skill, load_skill
 from burnish.workflows.lessons.draft import STRATEGY
-from burnish.workflows.lessons.files import pointer_change
 from burnish.workflows.lessons.fold import FOLD, land_fold
 from burnish.workflows.lessons.folder import lessons_text, points_to_lessons
-from burnish.workflows.lessons.local import LESSON, Batch, apply_lessons
+from burnish.workflows.lessons.local import LESSON, Batch, apply_lessons, apply_link
 from burnish.workflows.session import Session
 
 
@@ -33,11 +31,7 @@ def resolve(session: Session, decision: Decision, answer: str, edited: str | Non
         return f"Folded the lessons into {skill.name} as {land_fold(session, skill, decision).id}."
     if points_to_lessons(skill):
         return f"{SKILL_FILE} already points to the lessons."
-    summary = f"Point {SKILL_FILE} to {LESSONS_FILE}"
-    change = Change(skill=skill.root, name=skill.name, kind="lessons", summary=summary, backing="approved")
-    message = f"lessons({skill.root.name}): point the skill to its lessons" if session.settings.commit else None
-    landed = land(session.ledger, change, [pointer_change(skill)], message=message, warn=session.warn)
-    return f"Added the pointer to {skill.name} as {landed.id}."
+    return f"Added the pointer to {skill.name} as {apply_link(session, skill).id}."
 
 
 def _lesson(decision: Decision) -> Lesson:

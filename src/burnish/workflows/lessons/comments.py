@@ -103,6 +103,8 @@ def _name(skill: str) -> str:
 
 def _add(session: Session, feedback: Path, fresh: Callable[[Sequence[Comment]], list[Comment]]) -> int:
     """Steps of a pipeline may record side by side, so the file is read and written under a lock."""
+    if feedback.exists() and not feedback.is_file():
+        raise BadInput(f"{feedback} is not a file. Name one with --feedback.")
     with FileLock(session.ledger.home / "locks" / f"{digest(str(feedback.resolve()))}.lock"):
         present = read_feedback(feedback)
         data = read_bytes(feedback) or b""

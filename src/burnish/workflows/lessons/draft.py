@@ -13,6 +13,7 @@ from burnish.core.lessons import MOST_LESSONS, Comment, Lesson
 from burnish.core.text import digest, plural, words
 from burnish.evidence.artifacts import Artifact, most_relevant
 from burnish.evidence.lessons import Known, known_lessons
+from burnish.evidence.reviews import as_evidence
 from burnish.gates.lessons import admit
 from burnish.ledger.database import dump
 from burnish.models.base import CallFailed, Model
@@ -42,22 +43,32 @@ def quoted_by(lesson: Known, comments: Sequence[Comment]) -> tuple[Comment, ...]
     return tuple(comment for comment in comments if lesson.why and words(why(comment)) == words(lesson.why))
 
 
-def review_of(session: Session, target: Target, root: Path, artifacts: ArtifactsOf, earlier: Earlier) -> Review:
-    """Comments that already gave a lesson, or a lesson that was turned down, are left out. `root` is the ledger's."""
-    known = [*known_lessons(lessons_text(target.skill.root)), *earlier.lessons]
-    declined = [(p, details) for p, details in session.ledger.rejections.find(root) if p.strategy == STRATEGY]
-    taught = [lesson for lesson in known if quoted_by(lesson, target.comments)]
-    spent = {comment.id for lesson in taught for comment in quoted_by(lesson, target.comments)}
+def review_of(
+    session: Session, target: Target, root: Path, run_id: str, artifacts: ArtifactsOf, earlier: Earlier
+) -> Review:
+    """Comments that already gave a lesson, or one that was turned down, are left out.
+
+    `root` is the skill's folder in the user's checkout, under which the ledger knows it.
+    """
+    ledger = session.ledger
+    in_file = known_lessons(lessons_text(target.skill.root))
+    known, this_run = [*in_file, *earlier.lessons], [lesson for lesson in in_file if lesson.run == run_id]
+    declined = [(p, details) for p, details in ledger.rejections.find(root) if p.strategy == STRATEGY]
+    spent = {comment.id for lesson in known for comment in quoted_by(lesson, target.comments)}
     spent |= {*earlier.cited, *(cited for _, details in declined for cited in details["comments"])}
+    if this_run:
+        used = {item for change in ledger.changes.find(root, "landed") for item in change.evidence}
+        spent |= {comment.id for comment in target.comments if as_evidence(comment, root, run_id).id in used}
     comments = tuple(comment for comment in target.comments if comment.id not in spent)
     return Review(
         skill=target.name,
+        root=root,
         text=target.skill.text,
         comments=comments,
         known=tuple(lesson.text for lesson in known),
         declined=tuple(proposal.summary for proposal, _ in declined),
         artifacts=tuple(most_relevant(artifacts(target.name), "\n".join(comment.text for comment in comments))),
-        room=max(MOST_LESSONS - len(earlier.lessons), 0),
+        room=max(MOST_LESSONS - len(this_run) - len(earlier.lessons), 0),
     )
 
 
@@ -65,6 +76,8 @@ def draft_all(session: Session, reviews: Sequence[Review], *, reuse: bool) -> li
     """The lessons of each review. With `reuse`, a model's last draft of the same input stands, so that
     what a person has just read is what lands."""
     wanted = [review for review in reviews if review.comments and review.room]
+    for review in (review for review in reviews if review.comments and not review.room):
+        session.say(f"{review.skill} has its {MOST_LESSONS} lessons from this run. For a new run, give a new --run-id.")
     writer = _writer(session) if wanted else None
     if writer is None:
         drafts = [derived_lessons(review) for review in wanted]
@@ -106,5 +119,5 @@ def _written(session: Session, writer: Model, review: Review, reuse: bool) -> li
         ) from error
     if not session.dry_run:
         data = {"lessons": lessons, "summary": f"{plural(len(lessons), 'lesson')} drafted by {writer.name}"}
-        session.ledger.evidence.add([Evidence(id=key, kind=DRAFT, skill=review.skill, data=data)], overwrite=True)
+        session.ledger.evidence.add([Evidence(id=key, kind=DRAFT, skill=str(review.root), data=data)], overwrite=True)
     return lessons

@@ -8,6 +8,7 @@ from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
 from burnish.core.lessons import LESSONS_FILE, Comment
 from burnish.core.text import one_line, plural
+from burnish.evidence.lessons import known_lessons
 from burnish.landing.land import Warn
 from burnish.skills.skill import Skill, find_skills, load_skill, read_text
 
@@ -36,6 +37,10 @@ def lessons_text(root: Path) -> str:
 
 def points_to_lessons(skill: Skill) -> bool:
     return Path(LESSONS_FILE).stem in skill.text.lower()
+
+
+def has_unread_lessons(skill: Skill) -> bool:
+    return not points_to_lessons(skill) and bool(known_lessons(lessons_text(skill.root)))
 
 
 def skills_in(folder: Path) -> list[Path]:

@@ -14,7 +14,7 @@ from burnish.remote.markup import unlinked
 from burnish.reports.lessons import warnings
 from burnish.skills.skill import Skill
 from burnish.workflows.lessons.files import POINTER, lesson_changes, pointer_change, with_lessons
-from burnish.workflows.lessons.folder import lessons_text
+from burnish.workflows.lessons.folder import has_unread_lessons, lessons_text, points_to_lessons
 from burnish.workflows.session import Session
 
 LESSON, LINK = "lessons.lesson", "lessons.link"
@@ -28,6 +28,33 @@ class Batch:
     date: str
     cases: bool = True
     link: bool = False
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The ids of what landed, and of the questions that wait."""
+
+    changes: Sequence[str]
+    decisions: Sequence[str]
+
+
+def keep(session: Session, skill: Skill, lessons: Sequence[Lesson], batch: Batch, *, apply: bool) -> Kept:
+    """Apply the lessons or leave them as questions. A contradiction waits for a person even with `apply`."""
+    now = [lesson for lesson in lessons if apply and not lesson.contradicts]
+    unread = has_unread_lessons(skill) or (bool(lessons) and not points_to_lessons(skill))
+    changes = []
+    if now:
+        changes.append(apply_lessons(session, skill, now, batch, link=unread and batch.link).id)
+        withdraw(session, skill.root, now)
+    elif unread and batch.link:
+        changes.append(apply_link(session, skill).id)
+    decisions = ask_about(session, skill, [lesson for lesson in lessons if lesson not in now], batch)
+    if batch.link:
+        for question in session.ledger.decisions.find(skill=skill.root, kind=LINK):
+            session.ledger.decisions.close(question.id, "superseded")
+    elif unread:
+        decisions += offer_link(session, skill)
+    return Kept(changes, decisions)
 
 
 def apply_lessons(session: Session, skill: Skill, lessons: Sequence[Lesson], batch: Batch, *, link: bool) -> Change:
@@ -57,6 +84,13 @@ def apply_lessons(session: Session, skill: Skill, lessons: Sequence[Lesson], bat
     return landed
 
 
+def apply_link(session: Session, skill: Skill) -> Change:
+    summary = f"Point {SKILL_FILE} to {LESSONS_FILE}"
+    change = Change(skill=skill.root, name=skill.name, kind="lessons", summary=summary, backing="approved")
+    message = f"lessons({skill.root.name}): point the skill to its lessons" if session.settings.commit else None
+    return land(session.ledger, change, [pointer_change(skill)], message=message, warn=session.warn)
+
+
 def ask_about(session: Session, skill: Skill, lessons: Sequence[Lesson], batch: Batch) -> list[str]:
     """Leave each lesson as a question, in place of any that an earlier draft left on the same comments."""
     text, name = lessons_text(skill.root), skill.root.name
@@ -77,7 +111,7 @@ def ask_about(session: Session, skill: Skill, lessons: Sequence[Lesson], batch: 
             private={"lesson": lesson, "batch": batch},
         )
         asked.append(_pending(session, question))
-    withdraw(session, skill.root, lessons, keep=asked)
+    withdraw(session, skill.root, lessons, but=asked)
     return asked
 
 
@@ -89,11 +123,11 @@ def _pending(session: Session, question: Decision) -> str:
     return _pending(session, replace(question, id="d-" + digest(question.id)[:8]))
 
 
-def withdraw(session: Session, root: Path, lessons: Sequence[Lesson], keep: Sequence[str] = ()) -> None:
+def withdraw(session: Session, root: Path, lessons: Sequence[Lesson], but: Sequence[str] = ()) -> None:
     """Close the questions on comments that `lessons` now speak for."""
     cited = {comment.text for lesson in lessons for comment in lesson.comments}
     for question in session.ledger.decisions.find(skill=root, kind=LESSON):
-        if question.id not in keep and cited & set(question.evidence):
+        if question.id not in but and cited & set(question.evidence):
             session.ledger.decisions.close(question.id, "superseded")
 
 

@@ -59,7 +59,10 @@ class PullRequest:
         with branch.worktree(session.ledger.home) as tree:
             pairs = [(t.skill.root, base) for t in targets if (base := self._at_base(t, tree))]
             earlier = [self._earlier(root, base) for root, base in pairs]
-            reviews = [review_of(session, b, root, artifacts, e) for (root, b), e in zip(pairs, earlier, strict=True)]
+            reviews = [
+                review_of(session, b, root, self._batch.run_id, artifacts, e)
+                for (root, b), e in zip(pairs, earlier, strict=True)
+            ]
             drafted = draft_all(session, reviews, reuse=True)
             taught, fresh = [], {}
             for (root, base), before, review, new in zip(pairs, earlier, reviews, drafted, strict=True):
@@ -131,7 +134,11 @@ class PullRequest:
             again = f"Then give this command again, or open a pull request into {branch.base} yourself."
             return Published(branch.name, next_step=f"{here}, and pushed. {self._unconnected} {again}")
         pushed_to = remote_address(branch.repo, branch.remote)
-        fork = pushed_to.name.split("/")[0] if pushed_to and pushed_to.name != self._hub.repository else None
+        fork = (
+            pushed_to.name.split("/")[0]
+            if pushed_to and pushed_to.name.lower() != self._hub.repository.lower()
+            else None
+        )
         try:
             head = f"{fork}:{branch.name}" if fork else branch.name
             pull = self._hub.open_pull(head=head, base=branch.base, title=subject, body=text)
