@@ -1,6 +1,6 @@
 """burnish, GEPA and keep-if-higher on a real model with one rollout budget, scored on cases that none saw.
 
-Each skill is a folder with `benchmark.jsonl` and `held-out.jsonl`. The bundled example is always included.
+Each skill is a folder with `benchmark.jsonl` and `held-out.jsonl`. `example` names the bundled one.
 """
 
 import argparse
@@ -106,7 +106,7 @@ def measure(folder: Path, evals: Path, unseen: Path, args: argparse.Namespace) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("skills", nargs="*", type=Path)
+    parser.add_argument("skills", nargs="+", type=Path)
     parser.add_argument("--model", default="local")
     parser.add_argument("--proposer", help="burnish's proposer. The peers always propose with --model.")
     parser.add_argument("--rollouts", type=int, default=200)
@@ -115,8 +115,8 @@ def main() -> None:
     parser.add_argument("--rules", nargs="+", choices=RULES, default=RULES)
     parser.add_argument("--show", action="store_true", help="Also print each resulting skill.")
     args = parser.parse_args()
-    tasks = [(EXAMPLE, EXAMPLE / "evals" / "evals.json", Path(__file__).with_name("commit-message-unseen.jsonl"))]
-    tasks += [(folder, folder / "benchmark.jsonl", folder / "held-out.jsonl") for folder in args.skills]
+    example = EXAMPLE, EXAMPLE / "evals" / "evals.json", Path(__file__).with_name("commit-message-unseen.jsonl")
+    tasks = [example if str(f) == "example" else (f, f / "benchmark.jsonl", f / "held-out.jsonl") for f in args.skills]
     rows = (row for task in tasks for row in measure(*task, args))
     print_table(["Skill", "Rule", "Calls", "Pass rate on unseen cases", *["Body"] * args.show], rows)
 

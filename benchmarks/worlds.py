@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-BASE = "---\nname: simulated\ndescription: A simulated skill.\n---\n\n" + "Do the task with care.\n" * 40
+BASE = "---\nname: simulated\ndescription: A simulated skill.\n---\n\n" + "Do the task with care. " * 15 + "\n"
 UNSEEN = 100
 CHECKS = 5
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Backing = Literal["measured", "preferred", "approved", "triaged"]
+Backing = Literal["measured", "preferred", "approved", "judged", "triaged"]
 ChangeState = Literal["landing", "landed", "undoing", "undone"]
 
 

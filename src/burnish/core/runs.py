@@ -27,12 +27,17 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class Screened:
-    """What became of a proposal. `estimate` is the search's own guess at its gain, and is no claim."""
+    """What became of a proposal. `estimate` is the search's own guess at its gain, and is no claim.
+
+    `passed` and `scored` count the checks of the `rollouts` that held it, beside whatever else they held.
+    """
 
     proposal: Proposal
     fate: Fate
     estimate: float = 0.0
     rollouts: int = 0
+    passed: int = 0
+    scored: int = 0
     why: str = ""
     diff: str = ""
     size: int = 0

@@ -123,14 +123,16 @@ def fall(before: tuple[int, int], after: tuple[int, int]) -> float:
     return (a / n - b / m) / math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m)) if 0 < pooled < 1 else 0.0
 
 
-def explain(verdict: Verdict) -> str:
-    """The verdict in a few plain sentences."""
+def explain(verdict: Verdict, *, trim: bool = False) -> str:
+    """The verdict in a few plain sentences. For a `trim`, no worse is the good news."""
     v = verdict
     if v.verdict == "unmeasured":
         return f"Could not measure. {v.reason}"
     if v.gain is None or v.interval is None or not v.cases:
         return f"No gain. {v.reason}"
     lead = {"improved": "Improved", "worse": "Worse", "no-gain": "No gain", "inconclusive": "Inconclusive"}
+    if trim and v.no_worse:
+        lead["no-gain"] = lead["inconclusive"] = "No worse"
     where = plural(v.cases, "held-out case" if v.scope == "held-out" else "case")
     sentences = [
         f"{lead[v.verdict]}: {percent(v.before)} → {percent(v.after)} on {where}, {points(v.gain)} points "

@@ -74,7 +74,9 @@ class Evaluator:
         for attempt in range(2):
             seed = int(key[:7], 16) + attempt
             try:
-                output = self.calls.complete(self.runner, self._request(rollout, seed), f"{key}.{attempt}")
+                output = self.calls.complete(
+                    self.runner, self._request(rollout, seed), f"{self.runner.name} {key}.{attempt}"
+                )
             except CallFailed as failure:
                 if not trial.grades:
                     trial = replace(trial, grades=self._unscored(case, str(failure)), error=str(failure))

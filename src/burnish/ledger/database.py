@@ -104,9 +104,8 @@ class Database:
         self._connection.execute("CREATE TABLE IF NOT EXISTS migrations (number INTEGER PRIMARY KEY)")
         for file in self._missing():
             script, number = file.read_text(encoding="utf-8"), int(file.name[:4])
-            self._connection.executescript(
-                f"BEGIN IMMEDIATE; {script}\nINSERT INTO migrations VALUES ({number}); COMMIT;"
-            )
+            with self._connection:  # Rolls back on an error.
+                self._connection.executescript(f"BEGIN IMMEDIATE; {script}\nINSERT INTO migrations VALUES ({number});")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

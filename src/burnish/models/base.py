@@ -50,6 +50,8 @@ class Model:
     needs_probe = True
     writes_edits = True
     """False for a model too small to propose edits or draft cases, unless the user insists."""
+    reports_cost = False
+    """True when each reply carries its cost, so that a cost cap works without a price."""
     acts = False
     """True when outputs carry the files written and the tools called."""
 

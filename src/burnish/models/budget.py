@@ -37,7 +37,7 @@ class Budget:
             self._rollouts += count
 
     def require_price(self, model: Model) -> None:
-        if self.max_cost is not None and model.needs_probe and model.price(1, 1) is None:
+        if self.max_cost is not None and model.needs_probe and not model.reports_cost and model.price(1, 1) is None:
             raise BadInput(
                 f"--max-cost needs the price of {model.name}, which is unknown. In burnish.toml, add "
                 f'prices."{model.name}" = {{ input = 3, output = 15 }} (dollars per million tokens), '

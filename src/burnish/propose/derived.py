@@ -1,16 +1,20 @@
 """Proposals made from the checks and outputs by code alone, for when no capable model is at hand."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from burnish.core.cases import Check
+from burnish.core.cases import Case, Check
 from burnish.core.edits import SKILL_FILE, Edit, Proposal, fingerprint
 from burnish.core.markdown import find_section, outline
 from burnish.core.runs import Failure
 from burnish.core.text import fence, one_line, words
+from burnish.evals.rules import run_rule
 from burnish.propose import wording
 from burnish.propose.brief import LEVELS, Brief
 from burnish.propose.diagnose import checks_by_text, mentions
 
+EXAMPLE_SECTION = "Example of a good reply"
+RECENT = 100
 LONGEST_EXAMPLE = 900
 EXAMPLES_OFFERED = 3
 LONGEST_CHECKLIST = 6
@@ -39,8 +43,10 @@ def derive(brief: Brief) -> list[Proposal]:
     levels = {failure.check: failure.level for failure in brief.failures}
     offers = (
         *_templates(brief, failing, general),
-        *_rules(brief, failing),
+        *_bare_reply(brief),
+        *_rules(brief, failing[:2]),
         *_examples(brief),
+        *_rules(brief, failing[2:]),
         *_checklist(brief, failing),
         *_promotions(brief, failing),
         *_removals(brief, failing),
@@ -89,40 +95,68 @@ def _templates(brief: Brief, failing: _Failing, general: Sequence[Check]) -> Ite
     }
     targets = [failure for failure, check in failing if labelled.get(check.text)]
     labels = list(dict.fromkeys(label for own in labelled.values() for label in own))
-    if not targets or all(f"{label} <" in brief.skill or f"{label}\n<" in brief.skill for label in labels):
+    if not targets:
         return
     parts = [
         label + ("\n" if label.startswith("#") else " ") + f"<{label.strip('#*_: ').lower()}, briefly>"
         for label in labels
     ]
+    shapes = [
+        f"{lead}\n\n" + fence("\n".join(body))
+        for lead, body in (
+            ("Always reply in this format:", [*parts, "<the rest of your answer, briefly>"]),
+            ("Reply in exactly this format:", parts),
+        )
+    ]
     section = wording.section_like(brief.skill, wording.FORMAT_SECTIONS, "Output format")
+    present = next((shape for shape in shapes if shape in brief.skill.replace("\r\n", "\n")), "")
     named = ", ".join(f'"{label}"' for label in labels)
-    for lead, body in (
-        ("Always reply in this format:", [*parts, "<the rest of your answer, briefly>"]),
-        ("Reply in exactly this format:", parts),
-    ):
-        edit = Edit(section=section, new=f"{lead}\n\n{fence(chr(10).join(body))}")
-        yield _proposal("template", f"Add an output template with {named}", targets, edit)
+    for shape in (shape for shape in shapes if shape != present):
+        summary = f"{'Reword the' if present else 'Add an'} output template with {named}"
+        yield _proposal("template", summary, targets, Edit(old=present, section=section, new=shape))
+
+
+def _good_replies(brief: Brief) -> Iterator[tuple[Case, str, bool]]:
+    """Outputs that pass every check, newest first, and whether each had to be dug out of a longer one."""
+    cases = {case.id: case for case in brief.cases if not case.files}
+    for trial in reversed(brief.trials[-RECENT:]):
+        if (case := cases.get(trial.case)) is None:
+            continue
+        rules = [check.rule for check in case.graded if check.grader == "code" and check.rule]
+        if trial.perfect:
+            yield case, trial.output.strip(), False
+        elif len(rules) == len(case.graded):
+            parts = re.findall(r"```\w*\n(.*?)```", trial.output, re.DOTALL) + re.findall(r"`([^`\n]+)`", trial.output)
+            inner = (part.strip() for part in parts if all(run_rule(rule, part)[0] for rule in rules))
+            yield from ((case, part, True) for part in inner if len(part.split()) > 2)
+
+
+def _bare_reply(brief: Brief) -> Iterator[Proposal]:
+    """L1: when the right answer comes wrapped in talk, ask for it alone."""
+    sentence = "Reply with the result alone: no introduction, explanation or code fence."
+    if brief.failures and not _says(brief.skill, sentence) and any(dug for *_, dug in _good_replies(brief)):
+        edit = Edit(section=wording.section_like(brief.skill, wording.RULE_SECTIONS, "Rules"), new=f"- {sentence}")
+        yield _proposal("principle", f"Add the rule: {sentence}", brief.failures[:3], edit)
 
 
 def _examples(brief: Brief) -> Iterator[Proposal]:
     """L2: show one of the model's own outputs that passed every check."""
-    prompts = {case.id: case.prompt for case in brief.cases if not case.files}
-    if not brief.failures or find_section(brief.skill, "Example of a good reply"):
+    if not brief.failures or find_section(brief.skill, EXAMPLE_SECTION):
         return
-    best = {
-        trial.case: trial.output.strip()
-        for trial in reversed(brief.trials)
-        if trial.perfect and trial.case in prompts and len(trial.output + prompts[trial.case]) <= LONGEST_EXAMPLE
-    }
     earlier = [p for p in (*brief.pending, *(p for p, _ in brief.rejected)) if p.strategy == "example"]
     if len(earlier) >= EXAMPLES_OFFERED or any(p in brief.pending for p in earlier):
         return
-    unused = [case for case in best if not any(one_line(prompts[case]) in p.edits[0].new for p in earlier)]
-    for case in sorted(unused, key=lambda case: -len(set(words(best[case]))))[:1]:
-        reply = fence(best[case]) if "\n" in best[case] or best[case].startswith(("#", "`")) else best[case]
-        new = f"For the request “{one_line(prompts[case])}”, the whole reply is:\n\n{reply}"
-        edit = Edit(section="Example of a good reply", new=new)
+    unused = [
+        (one_line(case.prompt), reply)
+        for case, reply, _ in _good_replies(brief)
+        if len(case.prompt + reply) <= LONGEST_EXAMPLE
+        and not any(one_line(case.prompt) in proposal.edits[0].new for proposal in earlier)
+    ]
+    if unused:
+        # One of middling length is neither a bare minimum nor up against a limit.
+        prompt, reply = sorted(unused, key=lambda pair: len(pair[1]))[(len(unused) - 1) // 2]
+        shown = f"\n\n{fence(reply)}" if "\n" in reply else f" {reply}"
+        edit = Edit(section=EXAMPLE_SECTION, new=f"User: {prompt}\n\nAssistant:{shown}")
         yield _proposal("example", "Add an example of a good reply", brief.failures[:LONGEST_CHECKLIST], edit)
 
 

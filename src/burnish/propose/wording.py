@@ -23,6 +23,7 @@ _OPENINGS = (
     (r"(?:does not|doesn['’]t|did not|do not|not) ", "Do not "),
     (r"(?:contains?|has|have) no |no ", "Use no "),
     (r"(?:is|be|has|have) (?=under|at most|fewer than|no more than|no longer than)", "Keep it to "),
+    (r"is (?=(?:a single|one|two|three) (?:line|sentence|paragraph))", "Keep it to "),
     (r"(?:contains?|has|have) ", "Include "),
     (r"is not ", "Do not make it "),
     (r"(?:is|be) ", "Make it "),
@@ -44,7 +45,7 @@ def instruction(check: Check) -> str:
     if check.rule is not None and check.grader == "code":
         own_words = check.text != describe(check.rule)
         literals = () if check.rule.op == "regex" else check.rule.values
-        limit = [f"{check.rule.number:g}"] if check.rule.number else []
+        limit = [f"{check.rule.number:g}"] if check.rule.number > 1 else []
         vague = not check.rule.negate and any(value not in check.text for value in (*literals, *limit))
         if (vague or not own_words) and (said := _from_rule(check.rule)):
             return said
@@ -52,6 +53,8 @@ def instruction(check: Check) -> str:
 
 
 def _from_rule(rule: Rule) -> str:
+    if (rule.op, rule.number, rule.negate) == ("max_lines", 1, False):
+        return "Keep it to a single line."
     if rule.op not in ("contains", "contains_any"):
         return _imperative(describe(rule)) + "."
     quoted = [f'"{one_line(value)}"' for value in rule.values]
@@ -74,7 +77,9 @@ def _imperative(sentence: str) -> str:
         if verb in _VERBS and not re.match(r"(?:is|are|has|have)\b", tail):
             return f"{verb.capitalize()} {tail}".strip()
     keeps_capital = sentence[1:2].isupper()
-    return "Make sure that " + (sentence if keeps_capital else sentence[:1].lower() + sentence[1:])
+    is_clause = re.search(r"\b(?:is|are|has|have|should|must|does|do)\b|\w \w+s\b.", sentence)
+    lead = "Make sure that " if is_clause else "Meet this standard: "
+    return lead + (sentence if keeps_capital else sentence[:1].lower() + sentence[1:])
 
 
 def section_like(text: str, pattern: str, default: str) -> str:

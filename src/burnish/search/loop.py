@@ -80,9 +80,9 @@ class Search:
         per_round = mix.round_size(self.left())
         try:
             while not (reason := self._stop_reason()):
-                if is_bloated(self.gate.original, self.files, self.expected_gain) and self._consolidate():
-                    continue
                 self._screen(min(per_round, self.left()))
+                if is_bloated(self.gate.original, self.files, self.expected_gain):
+                    self._consolidate()
         except OverBudget:
             reason = "budget"
         while reason != "perfect_score" and self._pool.live and self._close_round(last_call=True):
@@ -147,7 +147,7 @@ class Search:
         """Run one round while the proposer works on the next."""
         asking = self._room() >= 2 and self.left() >= 2 * calls
         brief, fresh = self._brief(), list[Proposal]()
-        plan = self._mixer.plan(self.files, self._pool.live, calls - asking)
+        plan = self._mixer.plan(self.files, self._pool.live, calls - asking, self._pool.rivals(self._failures))
         ask = (lambda: fresh.extend(self._ask(brief))) if asking else None
         trials = self._run([rollout for rollout, _ in plan], "screen", len(self.rounds), ask)
         self._observe(trials, [present for _, present in plan])
@@ -168,23 +168,23 @@ class Search:
         self._record(self._pool.screen.score, screening)
         return kept is not None
 
-    def _consolidate(self) -> bool:
+    def _consolidate(self) -> None:
         """Tried once for each kept step. The shorter version stays unless it scores clearly lower."""
         count = min(self.left() // 2, max(len(self.cases), mix.BATCH // 2))
         if self._bloat_checked == len(self.steps) or count < 4:
-            return False
+            return
         self._bloat_checked = len(self.steps)
         merges = self._ask(replace(self._brief(), goal="consolidate", wanted=MOST_VARIANTS))
         proposal = consolidation(self.gate, self.files, self.steps, merges)
         if proposal is None:
-            return False
+            return
         long, short = Version(self.files), Version(after := apply_edits(self.files, proposal.edits))
         rollouts = [Rollout(v, self.cases[n % len(self.cases)], n) for v in (long, short) for n in range(count)]
         trials = self._run(rollouts, "consolidate", len(self.rounds))
         change = paired_gain(of_version(trials, long), of_version(trials, short))
         if change is None or change.value < -self._settings.margin / 2:
             self._observe(of_version(trials, long))
-            return False
+            return
         diff = unified_diff(self.files, after)
         step = Screened(proposal=proposal, fate="kept", rollouts=count, diff=diff, size=size(after))
         self._pool.restart(after, step)
@@ -193,7 +193,6 @@ class Search:
         self._pool.screen.update(())
         self._record(self._pool.screen.score)
         self._bloat_checked += 1
-        return True
 
     def _room(self) -> int:
         if self._fruitless >= FRUITLESS_ASKS or not (self._failures or self.evidence):
@@ -235,7 +234,7 @@ class Search:
 
     def _observe(self, trials: Sequence[Trial], present: Sequence[tuple[int, ...]] = ()) -> None:
         for trial, own in zip(trials, present or [()] * len(trials), strict=True):
-            self._pool.screen.observe(trial, own)
+            self._pool.observe(trial, own)
             self._mixer.note(trial)
             self._current.append((trial, own))
 

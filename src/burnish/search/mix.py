@@ -1,7 +1,7 @@
 """Lays out one round: which proposals share a version, and which cases each version is run on."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from heapq import heapify, heapreplace
 
 from burnish.core.cases import Case
@@ -34,11 +34,18 @@ class Mixer:
         if scored := [grade.passed for grade in trial.grades if grade.scored]:
             self._failing[trial.case] += 0.3 * (1 - sum(scored) / len(scored) - self._failing[trial.case])
 
-    def plan(self, base: Files, pool: Mapping[int, Proposal], size: int) -> list[tuple[Rollout, tuple[int, ...]]]:
-        """`size` rollouts, each with the numbers of the proposals in its version."""
+    def plan(
+        self, base: Files, pool: Mapping[int, Proposal], size: int, rivals: Mapping[int, Collection[int]] | None = None
+    ) -> list[tuple[Rollout, tuple[int, ...]]]:
+        """`size` rollouts, each with the numbers of the proposals in its version. `rivals` never share one."""
         count = max(2, min(MOST_VERSIONS, (size + 1) // 2))
-        share = round((count - 1) * (self._share if len(pool) > 2 else 0.75))
-        rows = {number: self._rng.sample(range(1, count), max(share, 1)) for number in pool}
+        share = max(1, round((count - 1) * (self._share if len(pool) > 2 else 0.75)))
+        rows: dict[int, list[int]] = {}
+        for number in pool:
+            apart = rivals.get(number, ()) if rivals else ()
+            free = sorted(set(range(1, count)).difference(*(rows.get(other, ()) for other in apart)))
+            fair = round(len(free) / (1 + sum(other not in rows for other in apart)))
+            rows[number] = self._rng.sample(free, min(share, len(free), max(fair, 1)))
         versions = []
         for row in range(count):
             files, present = base, []

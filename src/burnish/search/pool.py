@@ -1,11 +1,14 @@
 """The proposals under test, and the rule that keeps or drops them."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from burnish.core.cases import Case
-from burnish.core.edits import Files, Proposal, apply_edits, fingerprint, size, unified_diff
-from burnish.core.runs import Fate, Screened
+from burnish.core.edits import EditError, Files, Proposal, apply_edits, fingerprint, size, unified_diff
+from burnish.core.runs import Failure, Fate, Screened
+from burnish.core.text import one_line
+from burnish.core.trials import Trial
 from burnish.gates.measured import must_pass_checks
 from burnish.gates.static import StaticGate
 from burnish.propose.diagnose import Ladder
@@ -17,6 +20,7 @@ DROP_UNDER = 0.15
 LAST_CALL = 0.55
 """With no more evidence to come, likelier than not is enough: the confirmation has the last word."""
 LONGEST_STAY = 6
+DIRE = 0.85
 
 
 @dataclass
@@ -38,21 +42,53 @@ class Pool:
         self._stay: dict[int, int] = {}
         self._beliefs: Mapping[int, Belief] = {}
         self._decided: list[Screened] = []
+        self._passed, self._scored = Counter[int](), Counter[int]()
+        self._quoted: dict[str, list[int]] = {}
+        self._kept: set[int] = set()
 
     def offer(self, proposal: Proposal) -> bool:
         """Admit a proposal, unless it is a repeat or the static gate refuses it."""
         self.offered += 1
         if fingerprint(proposal) in self._seen:
-            self._decided.append(Screened(proposal=proposal, fate="refused", why="It was tried before."))
+            self._decided.append(self._screened(proposal, "refused", "It was tried before."))
             return False
         self._seen.add(fingerprint(proposal))
         if why := self.gate.refusal(self.files, proposal):
             self.rejected.append((proposal, why))
-            self._decided.append(Screened(proposal=proposal, fate="refused", why=why))
+            self._decided.append(self._screened(proposal, "refused", why))
             return False
         number = self.screen.add(proposal.targets)
         self.live[number], self._stay[number] = proposal, 0
+        added = one_line(" ".join(edit.new for edit in proposal.edits))
+        for case in self.cases if len(self.cases) > 2 and "example" in (added.lower() + proposal.strategy) else ():
+            if case.origin != "correction" and one_line(case.prompt) in added:
+                self._quoted.setdefault(case.id, []).append(number)
         return True
+
+    def rivals(self, failures: Sequence[Failure]) -> dict[int, list[int]]:
+        """For each proposal, those that should not share a version with it.
+
+        A check that nearly always fails is often fixed outright by any one of several proposals, and
+        together they could not be told apart. So each is first tried without the others.
+        """
+        dire = {failure.check for failure in failures if failure.rate >= DIRE}
+        aims = {n: dire.intersection(p.targets or dire) for n, p in self.live.items() if not self._scored[n]}
+        return {
+            n: [m for m in self.live if m != n and (self._alike(n, m) or aims.get(n, set()) & aims.get(m, set()))]
+            for n in self.live
+        }
+
+    def _alike(self, a: int, b: int) -> bool:
+        """A reply has one shape, so two templates are alternatives."""
+        return self.live[a].strategy == self.live[b].strategy == "template"
+
+    def observe(self, trial: Trial, present: Collection[int]) -> None:
+        """A trial on the very case that an example quotes shows copying, not a gain, so it is left out."""
+        for number in present:
+            self._passed[number] += sum(grade.passed for grade in trial.grades)
+            self._scored[number] += sum(grade.scored for grade in trial.grades)
+        if not any(number in present or number in self._kept for number in self._quoted.get(trial.case, ())):
+            self.screen.observe(trial, present)
 
     def decide(self, *, last_call: bool = False) -> int | None:
         """Drop the losers and keep at most one, whose number is returned."""
@@ -86,9 +122,12 @@ class Pool:
 
     def _keep(self, number: int) -> None:
         edits = self.live[number].edits
+        for other in [other for other in self.live if other != number and self._alike(number, other)]:
+            self._close(other, "undecided", "Another template was kept.")
         self._close(number, "kept")
         self.files = apply_edits(self.files, edits)
         self.screen.keep(number)
+        self._kept.add(number)
         for other, proposal in list(self.live.items()):
             if why := self.gate.refusal(self.files, proposal):
                 self._close(other, "undecided", f"A kept edit took its place. {why}")
@@ -101,20 +140,21 @@ class Pool:
             self.rejected.append((proposal, why))
         if fate == "dropped":
             self.ladder.dropped(proposal)
-        after = apply_edits(self.files, proposal.edits) if fate in ("kept", "dropped") else self.files
-        self._decided.append(
-            Screened(
-                proposal=proposal,
-                fate=fate,
-                why=why,
-                diff=unified_diff(self.files, after),
-                size=size(after),
-                estimate=belief.gain if belief else 0.0,
-                rollouts=belief.rollouts if belief else 0,
-                fixed=belief.fixed if belief else (),
-                broken=belief.broken if belief else (),
-            )
+        screened = replace(
+            self._screened(proposal, fate, why), passed=self._passed[number], scored=self._scored[number]
         )
+        if belief:
+            screened = replace(
+                screened, estimate=belief.gain, rollouts=belief.rollouts, fixed=belief.fixed, broken=belief.broken
+            )
+        self._decided.append(screened)
+
+    def _screened(self, proposal: Proposal, fate: Fate, why: str) -> Screened:
+        try:
+            after: Files = apply_edits(self.files, proposal.edits)
+        except EditError:
+            after = self.files
+        return Screened(proposal=proposal, fate=fate, why=why, diff=unified_diff(self.files, after), size=size(after))
 
     def clear(self, why: str) -> None:
         for number in list(self.live):
@@ -124,6 +164,7 @@ class Pool:
         """Go on from a version that was reached outside the screen, whose evidence no longer applies."""
         self.clear("The skill was consolidated.")
         self.files, self.screen = files, Screen(self.cases)
+        self._passed, self._scored, self._quoted, self._kept, self._beliefs = Counter(), Counter(), {}, set(), {}
         self._decided.append(step)
 
     def take_decided(self) -> tuple[Screened, ...]:

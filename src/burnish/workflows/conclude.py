@@ -45,7 +45,7 @@ def conclude(
     branch: bool = False,
 ) -> ImproveResult:
     """`change` and `message` describe the landing, should there be one. `extra` files land with it."""
-    ledger, summary, landed = session.ledger, explain(outcome.verdict), None
+    ledger, summary, landed = session.ledger, explain(outcome.verdict, trim=run.kind == "prune"), None
     data = ledger.runs.get(run.id).data
     decided = [one for own in outcome.rounds for one in own.decided]
     old, new = ("".join(files.values()) for files in (skill.files, outcome.files))
@@ -72,7 +72,12 @@ def conclude(
     versions = {"old": version_digest(skill.files), "new": version_digest(outcome.files)}
     ledger.runs.update(run.id, result=result, stop_reason=outcome.stop_reason, **versions)
     if outcome.confirmed and not session.dry_run:
-        details = {"verdict": outcome.verdict, "steps": [step.proposal for step in outcome.steps]}
+        details = {
+            "verdict": summary,
+            "gain": result.gain,
+            "interval": result.interval,
+            "steps": [step.proposal for step in outcome.steps],
+        }
         landed = land(
             ledger,
             replace(change, run=run.id, details={**change.details, **details}),

@@ -16,7 +16,7 @@ from burnish.models.local import weights
 
 CONTEXT = 8192
 MOST_REPLY_TOKENS = 1024
-TEMPERATURE = 0.7
+TEMPERATURE = 0.5
 
 _starting = threading.Lock()
 
