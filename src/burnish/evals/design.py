@@ -40,7 +40,7 @@ def test(rule: Rule, text: str) -> tuple[bool, bool, str]:
         longest = max(element_texts(markup_in(text) or text), key=lambda own: len(own.split()), default="")
         count = len(longest.split())
         return count <= rule.number, count > rule.number, f'{count} words in "{one_line(longest, 60)}"'
-    code = _with_variables(text)
+    code = _with_variables(markup_in(text) or text)
     if rule.op == "min_font_size":
         smallest = min(lengths(code, "font_size"), default=None)
         if smallest is None:
@@ -48,13 +48,16 @@ def test(rule: Rule, text: str) -> tuple[bool, bool, str]:
         return smallest >= rule.number, smallest < rule.number, f"The smallest font size is {smallest:g}px"
     if rule.op == "dimensions":
         width, height = rule.values
-        holds = float(width) in lengths(code, "width") and float(height) in lengths(code, "height")
-        holds = holds or bool(
-            re.search(rf"(?<!\d){width}(?: ?px)? ?(?:[x×]|by) ?{height}(?!\d)|0 0 {width} {height}\b", text)
-        )
+        widths = lengths(code, "width")
+        holds = (
+            float(width) in widths and float(height) in lengths(code, "height")
+        ) or f'0 0 {width} {height}"' in code
+        # Words such as "your 1080x1350 poster" count only where no code says otherwise.
+        stated = rf"(?<!\d){width}(?: ?px)? ?(?:[x×]|by) ?{height}(?!\d)"
+        holds = holds or (not widths and re.search(stated, text) is not None)
         return holds, holds, f"{'Found' if holds else 'Missing'} the size {width}×{height}"
     if rule.op == "color":
-        declared, wanted = colors(text), [_long_hex(value) for value in rule.values]
+        declared, wanted = colors(code), [_long_hex(value) for value in rule.values]
     elif rule.op == "font":
         declared, wanted = _fonts(code), [value.casefold() for value in rule.values]
     else:

@@ -62,7 +62,7 @@ def template_checks(domain: str, *, render: bool = False) -> tuple[Check, ...]:
 
 
 def shared_checks(suite: Suite) -> tuple[Check, ...]:
-    """What every new case inherits: the checks that all of the user's cases have, or the domain's when none are theirs."""
+    """What every new case inherits: the checks that all of the user's cases have, or else the domain's."""
     own = [case for case in suite.cases if case.origin == "user" and case.checks and not case.problem]
     if not own:
         return template_checks(suite.domain, render=suite.render)

@@ -17,6 +17,8 @@ from burnish.core.text import estimate_tokens, one_line
 from burnish.skills import frontmatter
 from burnish.skills.skill import load_skill, read_text
 
+Level = Literal["error", "warning"]
+
 LONG_DESCRIPTION = 300
 LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
 """The Agent Skills format's limits, in characters."""
@@ -29,7 +31,8 @@ MANY_RULES = 8
 _ITEM = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,9}[.)])\s", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^\n]*)", re.MULTILINE)
 _LINK = re.compile(
-    r"\]\((?:<([^<>\n]{1,500})>|([^\s()<>]{1,500}))(?: +[\"'][^\n]{0,200}?)?\)|^ {0,3}\[[^\]^\n]{1,200}\]: +(\S+)[ \t\r]*$",
+    r"\]\((?:<([^<>\n]{1,500})>|([^\s()<>]{1,500}))(?: +[\"'][^\n]{0,200}?)?\)"
+    r"|^ {0,3}\[[^\]^\n]{1,200}\]: +(\S+)[ \t\r]*$",
     re.MULTILINE,
 )
 _NAMED_FILE = re.compile(r"`(?:\./)?((?:references?|scripts|assets)/[\w./-]{1,200}\.\w{1,5})`")
@@ -48,7 +51,7 @@ _THRESHOLDS = (
 class Finding:
     """An `error` breaks the Agent Skills format or a link. A `warning` is advice. `line` is 0 for a whole file."""
 
-    level: Literal["error", "warning"]
+    level: Level
     rule: str
     message: str
     file: str = SKILL_FILE
@@ -71,7 +74,7 @@ def lint_skill(root: Path, size_limit: int = 20_480) -> Linted:
     fields, _ = frontmatter.parse(skill.text)
     findings = (
         *(Finding("warning", _warning_rule(text), text) for text in skill.warnings),
-        *_fields(fields),
+        *(_fields(fields) if split_frontmatter(skill.text)[0] is not None else ()),
         *_size(skill.text, size_limit),
         *_crowded(skill.text),
         *(finding for file, text in skill.files.items() for finding in _links(skill.root, file, text)),
@@ -109,11 +112,14 @@ def _fields(fields: Mapping[str, Any]) -> Iterator[Finding]:
         elif len(text := "" if value is None else str(value).strip()) > longest:
             yield Finding("error", key, f"The {key} has {len(text):,} characters. Shorten it to {longest:,}.")
         elif not text and key != "compatibility":
-            yield Finding("error", key, f"There is no {key}. Add one to the frontmatter.")
+            # An agent takes a missing name from the folder.
+            level: Level = "warning" if key == "name" else "error"
+            yield Finding(level, key, f"There is no {key}. Add one to the frontmatter.")
     name, description = (value if isinstance(value := fields.get(key), str) else "" for key in ("name", "description"))
     if name and (name != name.lower() or not all(part.isalnum() for part in name.strip().split("-"))):
         remedy = "Use lower-case letters and digits, with single hyphens between them."
-        yield Finding("error", "name", f'The name "{one_line(name, 70)}" is not allowed. {remedy}')
+        level = "warning" if " " in name.strip() else "error"  # Agents show a title in place of the folder's name.
+        yield Finding(level, "name", f'The name "{one_line(name, 70)}" is outside the format. {remedy}')
     if "<" in description or ">" in description:
         yield Finding("warning", "description", "The description holds < or >, which some tools refuse. Reword it.")
     if reasons := description_bloat(description):
@@ -186,7 +192,7 @@ def _links(root: Path, file: str, text: str) -> Iterator[Finding]:
         # Addresses, placeholders and bare words such as (url) name no file of the skill.
         if re.search(r"\w\.\w|/", path) and not re.search(r"^[/~]|^www\.|[:{}$*…]|\.\.\.", path) and is_missing(path):
             message = f"The link to {one_line(path, 80)} leads nowhere. Add the file, or correct the link."
-            level: Literal["error", "warning"] = "warning" if path.startswith("../") or file != SKILL_FILE else "error"
+            level: Level = "warning" if path.startswith("../") or file != SKILL_FILE else "error"
             yield Finding(level, "broken-link", message, file, bare.count("\n", 0, link.start()) + 1)
     for named in _NAMED_FILE.finditer(prose) if file == SKILL_FILE else ():
         if is_missing(named[1]):

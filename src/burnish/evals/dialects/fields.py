@@ -22,7 +22,7 @@ PROMPTS = tuple(
 )
 """In order of preference."""
 TURNS = ("messages", "input_messages", "user_messages", "turns", "user_turns", "conversation")
-MATERIAL = ("context", "input", "input_text", "source_text", "input_data", "fixture")
+MATERIAL = tuple("context input input_text input_data source_text evidence given document diff fixture".split())
 """Text that goes to the model after the prompt."""
 IDS = ("id", "task_id", "case_id", "eval_id", "test_id", "name", "eval_name", "slug", "title", "case", "no", "number")
 REFERENCES = tuple(
@@ -37,7 +37,7 @@ WRAPPERS = ("execution", "setup", "inputs", "input", "vars", "environment", "con
 SHOULD_TRIGGER = tuple(
     """should_trigger should_activate should_invoke should_fire should_load should_use_skill should_trigger_skill
     expect_trigger expected_trigger expect_activation expected_activation expect_skill trigger_expected trigger
-    triggers triggered""".split()
+    triggers triggered expected_triggered trigger_skill""".split()
 )
 KINDS = ("expect", "expected", "type", "label", "kind", "category", "expectation", "expected_behavior")
 """Fields whose value may be a word such as `should_not_trigger`."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from burnish.core.cases import Check, Rule
+from burnish.core.cases import Case, Check, Rule
 from burnish.evals.dialects import fields
-from burnish.evals.dialects.typed import by_rule, read_check, unsupported
+from burnish.evals.dialects.typed import by_rule, names_an_operation, read_check, unsupported
 from burnish.evals.sentences import Context, negated
 
 _NOT = re.compile(
     r"(?:^|_)(?:not|no|never|forbid(?:den|s)?|banned|prohibited|disallowed|avoids?|reject(?:ed)?|anti|negative"
-    r"|unexpected|excluded?|excludes|absent|mustnt|shouldnt|dont|fail|fails|failure|red)(?=_|$)"
+    r"|unexpected|excluded?|excludes|absent|mustnt|shouldnt|dont)(?=_|$)"
 )
 _FILLER = re.compile(
     r"(?:^|_)(?:must|should|expects?|expected|required?|requires|mandatory|output|response|answer|reply|stdout"
@@ -28,9 +28,10 @@ _ROLES = {
     "literal": r"contains?|keywords?|strings?|substrings?|phrases?|terms|words|contains?_keywords",
     "topic": r"includes?|mentions?|say|cover|have|content|elements|sections|topics|concepts|signals|markers|facts",
     "sentence": r"(?:\w+_)?(?:assertions?|expectations?|checks?|criteria|criterion|behaviors?|rubrics?|checklist"
-    r"|graders?)|asserts?|evaluators|validators|validations?|verifications?|verify|judge|grading|evaluation"
+    r"|graders?|scorers|evaluators)|asserts?|validators|validations?|verifications?|verify|judge|grading|evaluation"
     r"|requirements|constraints|actions|outputs|outcomes|results|properties|points|steps|findings|claims|traits"
-    r"|qualities|characteristics|features|artifacts|invariants|(?:pass|success)(?:_if|_when|_conditions?)?",
+    r"|guardrails|acceptance|observables|decisions|recommendations|qualities|characteristics|features|artifacts|invariants"
+    r"|(?:pass|success)(?:_if|_when|_conditions?)?",
 }
 _NEEDS_EXPECTING = frozenset(
     """tool tools file files skill steps results outputs actions content words terms topics sections features
@@ -45,17 +46,15 @@ _FIXED = {
     "antipatterns": ("sentence", True),
     "forbidden_patterns": ("topic", True),
     "expected_patterns": ("topic", False),
-    "red_flags": ("sentence", True),
-    "failure_modes": ("sentence", True),
-    "failure_signals": ("sentence", True),
-    "fail_if": ("sentence", True),
-    "fail_conditions": ("sentence", True),
-    "failure_conditions": ("sentence", True),
     "ground_truth": ("sentence", False),
     "must_pass": None,
     "required": ("topic", False),
-    "forbidden": ("topic", True),
+    **dict.fromkeys(("forbidden", "banned", "avoid", "must_avoid", "should_avoid"), ("topic", True)),
 }
+_FAILURES = re.compile(
+    r"(?:(?:hard|auto|automatic|critical|common)_)?fail(?:s|ures?)?"
+    r"(?:_(?:if|when|on|modes|signals|conditions?|criteria|indicators|patterns))?|red_flags|disqualifiers"
+)
 _ONE_CHECK = frozenset({"type", "op", "text", "assertion", "criterion"})
 _ABOUT_GRADING = frozenset({"kind", "type", "method", "mode", "model", "name", "threshold"})
 
@@ -65,6 +64,8 @@ def role_of(key: str) -> tuple[str, bool] | None:
     """What a field lists, and whether the output must not do it. None for a field that holds no checks."""
     if key in _FIXED:
         return _FIXED[key]
+    if _FAILURES.fullmatch(key):
+        return "failure", False
     if key in _NEEDS_EXPECTING or key in ("output", "response", "answer", "text", "key", "reply", "no"):
         return None
     plain = _NOT.sub("", key)
@@ -75,6 +76,12 @@ def role_of(key: str) -> tuple[str, bool] | None:
     if role == "static" and "in_skill" not in key and "contain" not in key:
         return None
     return None if role is None else (role, plain != key)
+
+
+def looks_like_checks(value: Any) -> bool:
+    """Whether a field of any name holds checks: a list of objects, each a typed check or a stated criterion."""
+    items = [fields.fields_of(item) for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return bool(items) and all(names_an_operation(own) or own.keys() & {"assertion", "criterion"} for own in items)
 
 
 def read_list(key: str, value: Any, context: Context) -> Iterator[Check]:
@@ -125,6 +132,8 @@ def _read_item(role: str, negate: bool, text: str, context: Context) -> Check:
     if role in ("pattern", "tool") or (role == "file" and " " not in text):
         kind = {"pattern": "regex", "tool": "tool_called", "file": "file_exists"}[role]
         return read_check({"type": kind, "value": text, "negate": negate}, context)
+    if role == "failure":
+        return Check(f"This is not true of the reply: {text.strip()}")
     if role in ("topic", "file"):
         return Check(f"{'Does not include or do' if negate else 'Includes'} this: {text.strip()}")
     return read_check(negated(text.strip()) if negate else text, context)
@@ -135,6 +144,8 @@ def _read_object(item: dict[Any, Any], role: str, negate: bool, context: Context
     if role in ("tool", "file") and "type" not in own:
         own["type"] = "tool_called" if role == "tool" else "file_contains" if "contains" in own else "file_exists"
         own.setdefault("tool", own.get("name"))
+    if role == "failure" and isinstance(sign := fields.first(own, fields.SENTENCES), str):
+        own |= {"text": _read_item(role, False, sign, context).text, "type": "judge"}
     groups = [key for key, value in own.items() if isinstance(value, list) and role_of(key) == ("sentence", False)]
     if groups and "text" not in own:
         for key in groups:
@@ -150,9 +161,11 @@ def _read_group(group: dict[Any, Any], context: Context, negate: bool) -> Iterat
     for key, value in fields.fields_of(group).items():
         if fields.is_empty(value) or (key in _ABOUT_GRADING and isinstance(value, str | int)):
             continue
-        if fields.as_flag(value) is not None and not isinstance(value, list) and not key.startswith(("max", "min")):
+        if isinstance(value, bool) or (value in ("true", "false") and not role_of(key)):
             sentence = key.replace("_", " ").capitalize()
             yield Check(sentence if fields.as_flag(value) != negate else negated(sentence))
+        elif key in fields.REFERENCES and isinstance(value, str):
+            yield from Case("", "", reference=value).graded
         elif role_of(key):
             yield from read_list(key, value, context)
         elif isinstance(value, dict):

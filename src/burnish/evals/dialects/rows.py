@@ -10,7 +10,7 @@ from burnish.evals.dialects.lists import role_of
 
 SETTINGS = frozenset({"domain", "render"})
 _SHARING = ("global_", "shared_", "common_", "default_", "universal_")
-_DEFAULTS = ("default_test", "defaults", "graders")
+_DEFAULTS = ("default_test", "defaults", "global", "graders")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Finder:
         for key, value in fields_of({k: v for k, v in data.items() if k not in keys}).items():
             if fields.is_empty(value) or key in fields.REMARKS or key in SETTINGS:
                 continue
-            if key in _DEFAULTS[:2] and isinstance(value, dict):
+            if key in _DEFAULTS[:-1] and isinstance(value, dict):
                 own = fields_of(value)
                 shared += tuple((name, item) for name, item in own.items() if role_of(name))
                 self.unused += [f"{key}.{name}" for name in own if not role_of(name) and name not in fields.REMARKS]
@@ -84,6 +84,9 @@ def _case_keys(data: dict[Any, Any], *, in_list: bool = False) -> list[Any]:
     if in_list and any(role_of(key) for key in own) and not any(map(_holds_cases, nested.values())):
         return []
     keys = [key for key, value in nested.items() if _is_case_list(fields.snake(str(key)), value)]
+    if any(isinstance(item, dict) for key in keys if key != "prompts" for item in nested[key]):
+        # Beside a list of cases, a list of bare prompts holds templates.
+        keys = [key for key in keys if key != "prompts" or _holds_cases(nested[key])]
     if not keys and not in_list and not has_prompt(own):
         keys = [key for key, value in nested.items() if fields.snake(str(key)) == "checks" and isinstance(value, list)]
     return keys

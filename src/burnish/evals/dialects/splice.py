@@ -75,7 +75,7 @@ def into_json(text: str, path: Sequence[Any], entries: Entries, *, lines: bool) 
 
 def into_yaml(text: str, path: Sequence[Any], entries: Entries) -> str:
     end_of_line = line_end(text)
-    documents = list(yaml.compose_all(text, YamlLoader))
+    documents: list[Any] = list(yaml.compose_all(text, YamlLoader))
     if not documents:
         return text + end_of_line * bool(text.strip()) + _yaml(entries, 0, end_of_line)
     node = documents[0]

@@ -13,7 +13,7 @@ from burnish.evals.dialects import fields
 from burnish.evals.dialects.fields import Fields, as_list, as_text, fields_of, first, stated
 from burnish.evals.dialects.formats import Unreadable
 from burnish.evals.dialects.inputs import BadFile, Inputs
-from burnish.evals.dialects.lists import holds_checks, read_list, role_of
+from burnish.evals.dialects.lists import holds_checks, looks_like_checks, read_list, role_of
 from burnish.evals.dialects.prompt import prompt_of, turn_checks, unwrapped
 from burnish.evals.dialects.rows import Finder, Row
 from burnish.evals.dialects.typed import by_rule, unsupported
@@ -134,7 +134,7 @@ class _Reader:
             return False
         own = {"prompt": row.raw} if isinstance(row.raw, str) else unwrapped(fields_of(row.raw))
         label, said_in = self._label(own, row.bucket, loosely=False)
-        graded = [key for key in own if key != said_in and (key in fields.REFERENCES or key in _STATIC or role_of(key))]
+        graded = [key for key in own if key != said_in and _grades(key, own[key])]
         if not graded and label is None:
             label, said_in = self._label(own, row.bucket, loosely=True)
         prompt, used, problem = prompt_of(own, is_query=label is not None)
@@ -177,13 +177,13 @@ class _Reader:
             if (flag := fields.as_flag(own.get(key))) is not None:
                 return flag != (key == "should_not_trigger"), key
         for key in (*fields.KINDS, *fields.SHOULD_TRIGGER):
-            if (
-                isinstance(word := own.get(key), str)
-                and (flag := fields.trigger_word(word, loosely=loosely)) is not None
-            ):
-                # As a type, a bare `trigger` names the kind of test and not its answer.
-                if key not in ("type", "kind", "category") or "_" in fields.snake(word) or loosely:
-                    return flag, key
+            word = own[key] if isinstance(own.get(key), str) else ""
+            flag = fields.trigger_word(word, loosely=loosely)
+            # As a type, a bare `trigger` names the kind of test and not its answer.
+            if flag is not None and (key not in ("type", "kind", "category") or "_" in fields.snake(word) or loosely):
+                return flag, key
+        if "query" in own and isinstance(own.get("expected"), bool):
+            return own["expected"], "expected"
         if "expected_skill" in own and self.skill:
             return stated(own["expected_skill"]) == self.skill, "expected_skill"
         flag = fields.trigger_word(bucket, loosely=loosely)
@@ -212,6 +212,10 @@ class _Reader:
 
     def _static(self, value: Any, negate: bool) -> Iterator[Check]:
         return (by_rule(Rule("contains", (as_text(text),), negate=negate), "static") for text in as_list(value))
+
+
+def _grades(key: str, value: Any) -> bool:
+    return key in fields.REFERENCES or key in _STATIC or role_of(key) is not None or looks_like_checks(value)
 
 
 def _lists_checks(key: str, value: Any) -> bool:
