@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 import burnish
 from benchmarks import peers
@@ -28,8 +29,15 @@ class Ending:
     covered: bool | None = None
 
 
-def run_burnish(world: World, seed: int) -> Ending:
-    sim, shown = Simulation(world, seed), set()
+def eval_cases(sim: Simulation) -> list[dict[str, object]]:
+    return [
+        {"id": n, "prompt": f"Case {n}", "assertions": [{"type": "contains", "value": sim.check(n, k)} for k in kinds]}
+        for n, kinds in enumerate(sim.kinds[: sim.world.cases])
+    ]
+
+
+def callables(sim: Simulation, shown: set[int]) -> dict[str, Any]:
+    """A simulation as burnish's runner and proposer. `shown` gathers the cases that the proposer sees."""
 
     def propose(brief: burnish.Brief) -> burnish.Proposal | None:
         if sim.proposals >= PROPOSALS or brief.goal != "fix":
@@ -38,15 +46,15 @@ def run_burnish(world: World, seed: int) -> Ending:
         line, check = sim.propose(sorted(shown))
         return burnish.Proposal(edits=(burnish.Edit(new=line),), targets=(f'Contains "{check}"',))
 
-    cases = [
-        {"id": n, "prompt": f"Case {n}", "assertions": [{"type": "contains", "value": sim.check(n, k)} for k in kinds]}
-        for n, kinds in enumerate(sim.kinds[: world.cases])
-    ]
+    return {"runner": lambda task: " ".join(sim.rollout(task.skill, int(task.case))), "proposer": propose}
+
+
+def run_burnish(world: World, seed: int) -> Ending:
+    sim, shown = Simulation(world, seed), set()
     with scratch() as folder:
         result = burnish.improve(
-            write_skill(folder / "simulated", BASE, cases),
-            runner=lambda task: " ".join(sim.rollout(task.skill, int(task.case))),
-            proposer=propose,
+            write_skill(folder / "simulated", BASE, eval_cases(sim)),
+            **callables(sim, shown),
             baseline=False,
             max_rollouts=ROLLOUTS,
             seed=seed,

@@ -27,6 +27,8 @@ def refusal(*edits, gate=GATE, files=FILES):
         (Edit(new=f"Example: {RYE}\nExample: {BUN}"), "It copies"),
         (Edit(path="evals/evals.json", new="[]"), "touches evals/evals.json"),
         (Edit(path="references/../../outside.md", new="x"), "touches"),
+        (Edit(path="references/lessons-learned.md", new="- A lesson."), "only reviewed lessons"),
+        (Edit(section="Longitudinal Guidance", new="- Mine."), "only its author"),
         (Edit(path="scripts/run.sh", new="x"), "touches"),
         (Edit(old=FILES["SKILL.md"][len(SKILL) :], new=""), "deletes most"),
         (Edit(new="- More. " * 200), "past 2,000 bytes"),

@@ -11,6 +11,9 @@ from burnish.core.text import lines
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+PROTECTED_SECTION = "Longitudinal Guidance"
+"""Only its author edits a section with this title."""
+
 _FRONTMATTER = re.compile(r"\A\ufeff?\s*---[ \t]*\r?\n(?P<yaml>.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
@@ -83,3 +86,12 @@ def find_section(text: str, title: str) -> Section | None:
     """The first section with this title, whatever its level or letter case."""
     wanted = title.lstrip("# ").strip().casefold()
     return next((s for s in outline(text) if s.level and s.title.casefold() == wanted), None)
+
+
+def protected_text(text: str) -> str:
+    """The protected section of `text` with its subsections, or nothing."""
+    section = find_section(text, PROTECTED_SECTION) if PROTECTED_SECTION.lower() in text.lower() else None
+    if section is None:
+        return ""
+    after = (other.start for other in outline(text) if other.start > section.start and other.level <= section.level)
+    return text[section.start : next(after, len(text))].strip()

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from burnish.core.cases import Case, Check
 from burnish.core.edits import SKILL_FILE, EditError, Files, Proposal, apply_edits, size
-from burnish.core.markdown import split_frontmatter
+from burnish.core.lessons import LESSONS_FILE
+from burnish.core.markdown import PROTECTED_SECTION, protected_text, split_frontmatter
 from burnish.core.text import one_line, words
 from burnish.evals.grade import grade_static
 from burnish.skills.skill import is_reference
@@ -83,7 +84,11 @@ class StaticGate:
     def _safety(self, before: Files, after: Files) -> str | None:
         if adds_privilege(before, after):
             return "It adds tool permissions or load-time shell, which only a person may add."
+        if after.get(LESSONS_FILE) != before.get(LESSONS_FILE):
+            return f"It edits {LESSONS_FILE}, which only reviewed lessons may add to."
         for path, text in after.items():
+            if protected_text(text) != protected_text(before.get(path, "")):
+                return f"It edits {PROTECTED_SECTION}, which only its author may."
             if len(_FENCE.findall(text)) % 2 > len(_FENCE.findall(before.get(path, ""))) % 2:
                 return "It leaves a code fence open, as if it were cut off."
         return None

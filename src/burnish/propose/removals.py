@@ -3,23 +3,21 @@
 from collections.abc import Iterator
 
 from burnish.core.edits import Edit, Files, Proposal
-from burnish.core.markdown import Block, Section, outline
+from burnish.core.lessons import LESSONS_FILE
+from burnish.core.markdown import PROTECTED_SECTION, Block, Section, outline
 from burnish.core.text import one_line, words
-
-PROTECTED_SECTIONS = ("longitudinal guidance",)
-PROTECTED_FILES = ("lessons-learned.md",)
 
 
 def _removable(files: Files) -> Iterator[tuple[str, str, Section, Block]]:
     """Rules and paragraphs, apart from a file's opening and from text that introduces what follows it."""
     for path, text in files.items():
-        if path.endswith(PROTECTED_FILES):
+        if path == LESSONS_FILE:
             continue
         blocks = [(section, block) for section in outline(text) for block in section.blocks]
         for index, (section, block) in enumerate(blocks):
             frames = not block.is_item and (index == 0 or block.text.endswith(":"))
             links = any(other in block.text for other in files if other != path)
-            if not (frames or links or section.title.casefold() in PROTECTED_SECTIONS):
+            if not (frames or links or section.title.casefold() == PROTECTED_SECTION.casefold()):
                 yield path, text, section, block
 
 

@@ -64,7 +64,7 @@ def conclude(
         steps=tuple(step.proposal.summary for step in outcome.steps),
         stop_reason=outcome.stop_reason,
         proposals=len(decided),
-        own_cases=data["own_cases"],
+        own_cases=data.get("own_cases", 0),
         baseline=outcome.baseline,
         tokens_saved=estimate_tokens(old) - estimate_tokens(new) if outcome.confirmed else 0,
         workspace=None,

@@ -21,6 +21,7 @@ from burnish.search.loop import Search, Unmeasured
 from burnish.skills.skill import Skill
 from burnish.workflows.compare import unchanged
 from burnish.workflows.conclude import Outcome, conclude, export_workspace
+from burnish.workflows.drafting import fill_thin_suite
 from burnish.workflows.evaluate import note_idle_checks
 from burnish.workflows.planning import Allowance, announce, require_cases
 from burnish.workflows.results import ImproveResult
@@ -59,7 +60,7 @@ def improve_in(
     leads = leads or Leads()
     if not session.dry_run:
         refuse_installed_copy(skill.root)
-    suite = session.suite(skill)
+    suite = session.suite(skill) if leads.cases else fill_thin_suite(session, skill)
     suite = replace(suite, cases=(*suite.cases, *leads.cases))
     cases = session.runnable(suite)
     require_cases(skill, suite, cases)

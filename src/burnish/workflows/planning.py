@@ -38,7 +38,7 @@ def announce(
     """Say what `rollouts`, their grading and `asks` calls to the proposer will come to at most."""
     skill_tokens = estimate_tokens("".join(skill.files.values()))
     prompt = round(fmean(estimate_tokens(case.prompt + "".join(case.files.values())) for case in cases))
-    judged = round(rollouts * fmean(needs_judge([case]) for case in cases))
+    judged = round(rollouts * fmean(needs_judge([case], acts=evaluator.runner.acts) for case in cases))
     items = [(evaluator.runner, rollouts, skill_tokens + prompt)]
     if evaluator.grading.judge:
         items.append((evaluator.grading.judge, judged, prompt + 2 * TYPICAL_REPLY))

@@ -25,6 +25,7 @@ from burnish.skills.skill import Skill, load_skill
 from burnish.workflows.compare import unchanged
 from burnish.workflows.conclude import Outcome, conclude
 from burnish.workflows.improve_run import confirm_once, static_gate
+from burnish.workflows.lessons.fold import propose_fold
 from burnish.workflows.planning import Allowance, announce, require_cases
 from burnish.workflows.results import ImproveResult
 from burnish.workflows.session import Options, Session, StrPath
@@ -33,21 +34,35 @@ MERGES = 5
 
 
 def prune(skill: StrPath, **options: Unpack[Options]) -> ImproveResult:
-    """Shorten a skill. It changes only when the shorter version is confirmed no worse than the margin."""
+    """Shorten a skill. It changes only when the shorter version is confirmed no worse than the margin.
+
+    Folding a long lessons file into the skill is a separate change, which waits for a person.
+    """
     loaded = load_skill(skill)
     with Session(loaded.root, options) as session:
         if not session.dry_run:
             refuse_installed_copy(loaded.root)
         suite = session.suite(loaded)
         cases = session.runnable(suite)
-        require_cases(loaded, suite, cases)
-        with session.running("prune", loaded.root, loaded.name, loaded.files, suite) as run:
-            outcome = _cut_and_confirm(session, run, loaded, suite, cases)
-            summary = f"Make {plural(len(outcome.steps), 'cut')}, saving about {_saved(loaded, outcome.files):,} tokens"
-            change = Change(skill=loaded.root, name=loaded.name, kind="prune", summary=summary, backing="measured")
-            steps = "\n".join(step.proposal.summary for step in outcome.steps)
-            message = f"prune({one_line(loaded.name)}): {summary.lower()}\n\n{steps}"
-            return conclude(session, run, loaded, outcome, change, message)
+        result = _prune_rules(session, loaded, suite, cases) if cases else None
+        if fold := propose_fold(session, load_skill(loaded.root)):
+            session.warn(f"{fold.title}? " + ("A real run would ask." if session.dry_run else "`burnish review` asks."))
+        else:
+            require_cases(loaded, suite, cases)
+        return replace(result or _prune_rules(session, loaded, suite, ()), notes=tuple(session.notes))
+
+
+def _prune_rules(session: Session, skill: Skill, suite: Suite, cases: Sequence[Case]) -> ImproveResult:
+    with session.running("prune", skill.root, skill.name, skill.files, suite) as run:
+        if cases:
+            outcome = _cut_and_confirm(session, run, skill, suite, cases)
+        else:
+            outcome = Outcome(unchanged("With no eval cases, no rule can be tested."), skill.files, [], "no_proposals")
+        summary = f"Make {plural(len(outcome.steps), 'cut')}, saving about {_saved(skill, outcome.files):,} tokens"
+        change = Change(skill=skill.root, name=skill.name, kind="prune", summary=summary, backing="measured")
+        steps = "\n".join(step.proposal.summary for step in outcome.steps)
+        message = f"prune({one_line(skill.name)}): {summary.lower()}\n\n{steps}"
+        return conclude(session, run, skill, outcome, change, message)
 
 
 def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cases: Sequence[Case]) -> Outcome:

@@ -218,7 +218,7 @@ class Session:
         """Probes the roles that `cases` need. Call it inside `running`; trials are stored under that run."""
         assert self.run is not None
         run, runs = self.run, self.ledger.runs
-        if judged := needs_judge(cases):
+        if judged := needs_judge(cases, acts=self.model("runner", probe=False).acts):
             self.model("judge", probe=False)
         runner, judge = self.model("runner"), self.model("judge") if judged else None
         # Earlier runs are counted in, so that a seeded model gives each run fresh samples.
