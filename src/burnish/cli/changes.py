@@ -1,41 +1,65 @@
 """`history`, `why` and `undo`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from burnish.cli import flags
+from burnish.cli.outcomes import vault_option
 from burnish.cli.output import print_diff, print_json, print_table, say, warn
 from burnish.core.text import one_line, percent
 
 if TYPE_CHECKING:
     from burnish.core.runs import Run
+    from burnish.evidence.ranking import Effect
     from burnish.workflows.changes import Trace
 
 
 @click.command("history")
 @click.argument("target", required=False, metavar="[SKILL|ID]")
+@vault_option
 @flags.as_json
-def history_command(target: str | None, as_json: bool) -> None:
-    """List the changes and recent runs of one skill or of all, or show one change."""
+def history_command(target: str | None, vault: Path | None, as_json: bool) -> None:
+    """List the changes and recent runs of one skill or of all, or show one change.
+
+    Where uses were logged, it also shows how many passed before and after each change.
+    """
+    from burnish import settings
     from burnish.landing.land import recover
     from burnish.ledger.ledger import Ledger
+    from burnish.workflows.capture.ingest import ingest
     from burnish.workflows.changes import resolve_skill, trace
+    from burnish.workflows.outcomes.effects import effects, propose_undos
+    from burnish.workflows.outcomes.settings import outcome_settings
 
+    vault = vault and outcome_settings(settings.load(), vault=vault).vault
     with Ledger() as ledger:
         recover(ledger, warn)
+        ingest(ledger)
         if target and (change := ledger.changes.get(target)):
-            return (print_json if as_json else _show_trace)(trace(ledger, change))
+            one, effect = trace(ledger, change), effects(ledger, [change], vault).get(change.id)
+            return print_json({**vars(one), "in_use": effect}) if as_json else _show_trace(one, effect)
         skill = resolve_skill(ledger, target) if target else None
         changes, runs = ledger.changes.find(skill), ledger.runs.find(skill, limit=20)
+        in_use = effects(ledger, changes, vault)
+        undos = propose_undos(ledger, in_use)
     if as_json:
         listed = [{**vars(run), "data": None, "outcome": _outcome(run)} for run in runs]
-        return print_json({"changes": changes, "runs": [{k: v for k, v in r.items() if k != "data"} for r in listed]})
+        shown = [{**vars(change), "in_use": in_use.get(change.id)} for change in changes]
+        return print_json({"changes": shown, "runs": [{k: v for k, v in r.items() if k != "data"} for r in listed]})
     if changes:
         print_table(
-            ["Change", "When", "Skill", "State", "Backed by", "What"],
-            ([c.id, _when(c.time), c.name, c.state, c.backing, one_line(c.summary, 80)] for c in changes),
+            ["Change", "When", "Skill", "State", "Backed by", "What", *["Passes in use"] * bool(in_use)],
+            (
+                [c.id, _when(c.time), c.name, c.state, c.backing, one_line(c.summary, 50 if in_use else 80)]
+                + [in_use.get(c.id, "")] * bool(in_use)
+                for c in changes
+            ),
         )
+        for decision in undos:
+            change_id = decision.private["change"]
+            say(f"Things have clearly got worse since {change_id}. To take it back: burnish undo {change_id}", fg="red")
     else:
         say("No changes yet. `burnish improve SKILL` makes one.")
     if runs:
@@ -77,7 +101,7 @@ def why_command(target: str, text: str, as_json: bool) -> None:
         _show_trace(one)
 
 
-def _show_trace(one: "Trace") -> None:
+def _show_trace(one: "Trace", effect: "Effect | None" = None) -> None:
     from burnish.core.verdicts import Verdict, explain
 
     change = one.change
@@ -85,6 +109,8 @@ def _show_trace(one: "Trace") -> None:
     say(f"{change.name}, {_when(change.time)}, {change.state}, by `{change.kind}`. Backing: {change.backing}.")
     if verdict := change.details.get("verdict"):
         say(verdict if isinstance(verdict, str) else explain(Verdict(**verdict)))
+    if effect:
+        say(f"Passes in use, before and after: {effect}.")
     for step in change.details.get("steps", ()):
         say(f"- {step['summary']} {step['reason']}")
     for item in one.evidence:

@@ -21,7 +21,7 @@ COMMANDS = {
     "Measure and improve": {
         "eval": ("measure", "Score skills on their evals."),
         "compare": ("measure", "Tell whether a new version of a skill is better."),
-        "improve": ("measure", "Improve a skill unattended, and confirm the gain."),
+        "improve": ("improve", "Improve a skill unattended, and confirm the gain."),
         "prune": ("measure", "Drop or merge rules that do not earn their place."),
         "triggers": ("agents", "Test, or tune, when an agent loads a skill."),
         "ci": ("ci", "Lint and compare the skills that a branch changed."),

@@ -1,4 +1,4 @@
-"""`eval`, `compare`, `improve` and `prune`."""
+"""`eval`, `compare` and `prune`."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -94,22 +94,6 @@ def compare_command(old: str, new: str, skill: str | None, as_json: bool, **shar
     else:
         _show_verdict(result)
     return {"worse": 1, "unmeasured": 3}.get(result.verdict, 0)
-
-
-@click.command("improve")
-@click.argument("skill")
-@click.option("--no-baseline", is_flag=True, help="Skip the first run with no skill.")
-@click.option("--branch", is_flag=True, help="Commit on auto-improve/NAME, and merge that back.")
-@flags.run
-def improve_command(skill: str, no_baseline: bool, branch: bool, as_json: bool, **shared: Any) -> int:
-    """Search for edits that make SKILL better, confirm them on held-out cases, and land them.
-
-    The skill changes only when the gain is confirmed. After an interruption, the same command resumes.
-    """
-    from burnish.workflows.improve import improve
-
-    result = with_progress(shared, lambda options: improve(skill, baseline=not no_baseline, branch=branch, **options))
-    return show_result(result, as_json)
 
 
 @click.command("prune")

@@ -1,5 +1,6 @@
 """How each use of a skill went, and the tool calls behind it, as kept in the ledger."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -94,6 +95,13 @@ class TraceEvent:
     input: Mapping[str, str] = field(default_factory=dict)
     lines: int | None = None
     id: str = ""
+
+
+def logged_path(text: str) -> Path:
+    """A path as a log gives it, which may be from another machine or no path at all."""
+    text = text.replace("\\", "/").replace("\0", "").strip("`\"'")
+    home = re.match(r"(?:~|\$HOME|\$\{HOME\})(?:/|\Z)", text)
+    return Path.home() / text[home.end() :] if home else Path(text)
 
 
 def outcome_evidence(skill: Path, outcome: Outcome) -> Evidence:

@@ -1,0 +1,152 @@
+"""`log`, `rank`, `memory`, `nightly` and `schedule`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from burnish.cli import flags
+from burnish.cli.output import print_json, print_table, say, warn, with_progress
+from burnish.core.text import percent
+
+if TYPE_CHECKING:
+    from burnish.evidence.ranking import Standing
+
+vault_option = click.option("--vault", type=flags.PATH, metavar="DIR", help="The vault with the outcome logs.")
+
+
+@click.command("log")
+@click.argument("skill")
+@click.argument("result", type=click.Choice(["pass", "partial", "fail"], case_sensitive=False))
+@click.option("--args", default="", metavar="TEXT", help="What the skill was asked. It becomes a case's prompt.")
+@click.option("--output", "output_path", default="", metavar="FILE", help="The file that it wrote.")
+@click.option("--commit", default="", metavar="HASH", help="The commit of that file. By default its latest.")
+@click.option("--interrupt", default="", metavar="TEXT", help="What you said when you stopped it.")
+@click.option("--corrections", type=click.IntRange(0, 999_999), default=0, help="How often you corrected it.")
+@click.option("--score", default="", metavar="MARK", help="Out of ten, such as 7.5, or a fraction such as 3/4.")
+@click.option("--note", default="", metavar="TEXT", help="Anything else about this use.")
+@click.option("--action", default="run", metavar="WORD", help="Which of its jobs the skill did.")
+@click.option("--source-repo", default="", metavar="DIR", help="The repository that holds the skill's source.")
+@click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A further field. Repeatable.")
+@vault_option
+@flags.as_json
+def log_command(pairs: tuple[str, ...], vault: Path | None, as_json: bool, **fields: Any) -> None:
+    """Record how one use of SKILL went, in the vault's log or else in the ledger."""
+    from burnish.evidence.outcomes import Outcome
+    from burnish.workflows.outcomes.log import log
+
+    if odd := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f'"{odd[0]}" is not KEY=VALUE.', param_hint="--set")
+    extras = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+    logged = log(Outcome(time="", extras=extras, **fields), vault)
+    if as_json:
+        print_json(logged)
+    else:
+        started = " It is being improved in the background." * logged.improving
+        say(f"Logged a {fields['result']} of {logged.skill} in {logged.file or 'the ledger'}.{started}")
+
+
+@click.command("rank")
+@vault_option
+@click.option("--days", type=click.IntRange(1, 36_500), help="Count only the outcomes of so many past days.")
+@flags.as_json
+def rank_command(vault: Path | None, days: int | None, as_json: bool) -> None:
+    """List skills, worst first, by the share of runs that they are known to get wrong."""
+    from burnish.workflows.outcomes.rank import rank
+
+    ranking = rank(vault=vault, days=days)
+    for note in ranking.notes:
+        warn(note)
+    if as_json:
+        print_json({"skills": [_fields(one) for one in ranking.skills], "notes": ranking.notes})
+    elif not ranking.skills:
+        say("There is no outcome data yet. `burnish log` records some, and --vault reads a vault's.")
+    else:
+        names = [one.skill for one in ranking.skills]
+        shown = {one: one.path or one.skill if names.count(one.skill) > 1 else one.skill for one in ranking.skills}
+        print_table(
+            ["Skill", "Runs", "Pass", "Partial", "Fail", "Bad, at least"],
+            ([name, s.runs, s.passed, s.partial, s.failed, percent(s.badness)] for s, name in shown.items()),
+        )
+        if worst := ranking.candidate:
+            say(f"Next: burnish improve {shown[worst]}" + (f" --vault {vault}" if vault else ""))
+
+
+def _fields(standing: "Standing") -> dict[str, object]:
+    return {{"passed": "pass", "failed": "fail"}.get(name, name): value for name, value in vars(standing).items()}
+
+
+@click.command("memory")
+@vault_option
+@flags.models
+@flags.dry_run
+@flags.no_commit
+@flags.as_json
+def memory_command(vault: Path | None, as_json: bool, **shared: Any) -> int:
+    """Move the agent's feedback notes into skills, rules or CLAUDE.md, rebuild its index, and expire old notes.
+
+    Hooks and unclear notes wait for `burnish review`. `burnish undo` brings back any note.
+    """
+    from burnish.workflows.memory.run import memory
+
+    result = with_progress(shared, lambda options: memory(vault=vault, **options))
+    if as_json:
+        print_json(result)
+    else:
+        if result.triaged:
+            print_table(
+                ["Note", "Tier", "Confidence", "Went to", "Change"],
+                ([*one.row[:4], one.change or ""] for one in result.triaged),
+            )
+        for line in (*result.closed, *(f"Expired: {name}" for name in result.expired), *result.issues):
+            say(line)
+        say(f"Memory{' (dry run)' * shared['dry_run']}: {result.summary}.", bold=True)
+    return 3 if result.unread else 0
+
+
+@click.command("nightly")
+@click.argument("skills", nargs=-1, metavar="[SKILL]...")
+@vault_option
+@flags.run
+def nightly_command(skills: tuple[str, ...], vault: Path | None, as_json: bool, **shared: Any) -> int:
+    """Run memory, rank the skills, improve the worst that has new evidence, and send a digest.
+
+    --max-cost and --max-rollouts hold for all of it together. Given SKILLs, it only improves those.
+    """
+    from burnish.workflows.outcomes.nightly import nightly
+
+    result = with_progress(shared, lambda options: nightly(skills, vault=vault, **options))
+    if as_json:
+        print_json({**vars(result), "skills": [_fields(one) for one in result.skills]})
+    else:
+        say(result.digest)
+    return result.exit_code
+
+
+@click.command("schedule")
+@click.option("--install", is_flag=True, help="Add the entry, in place of any earlier one.")
+@click.option("--remove", is_flag=True, help="Take the entry out.")
+@click.option("--at", default="20:00", show_default=True, metavar="HH:MM", help="The local time of the run.")
+@click.option("--system", type=click.Choice(["cron", "launchd", "windows"]), help="By default this machine's.")
+@click.option("--max-rollouts", type=int, help="Spend no more rollouts in a night than this.")
+@vault_option
+@flags.models
+@flags.as_json
+def schedule_command(install: bool, remove: bool, as_json: bool, **given: Any) -> None:
+    """Print the entry that runs `burnish nightly` every day in this folder, or install or remove it."""
+    from burnish.workflows.outcomes.schedule import schedule
+
+    if install and remove:
+        raise click.UsageError("Give --install or --remove, not both.")
+    done = schedule("install" if install else "remove" if remove else "print", **given)
+    for note in done.notes:
+        warn(note)
+    if as_json:
+        return print_json(done)
+    said = {
+        "printed": done.entry.rstrip().replace("\r\n", "\n"),
+        "installed": f"Installed in {done.system}. It runs daily at {given['at']}, and writes to {done.log}.",
+        "removed": f"Removed the daily run from {done.system}.",
+        "absent": f"There is no daily run in {done.system}.",
+    }
+    return say(said[done.state])

@@ -1,0 +1,1 @@
+"""Learning from how a skill did in use."""

@@ -1,0 +1,111 @@
+"""`improve` when there is evidence from use: from signals to cases, a confirmed change and a report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from burnish.core.cases import Case, Check, Suite
+from burnish.core.changes import FileChange
+from burnish.core.text import digest, one_line
+from burnish.evals.append import with_cases
+from burnish.gates.coverage import uncovered_rules
+from burnish.landing.land import refuse_installed_copy
+from burnish.landing.lock import skill_lock
+from burnish.propose.brief import Proposer
+from burnish.propose.use_patterns import briefing, find_patterns
+from burnish.propose.variants import with_variants, without_undone
+from burnish.reports.improve_report import Row
+from burnish.skills.skill import Skill
+from burnish.workflows.conclude import Outcome
+from burnish.workflows.improve_run import Leads, improve_in
+from burnish.workflows.outcomes.cases import capable_judge, draw_cases
+from burnish.workflows.outcomes.finish import finish, no_search
+from burnish.workflows.outcomes.gather import Gathered, gather
+from burnish.workflows.outcomes.report import Attempt
+from burnish.workflows.outcomes.settings import OutcomeSettings
+from burnish.workflows.outcomes.trim import try_trim
+from burnish.workflows.outcomes.undone import Undone, find_undone
+from burnish.workflows.results import ImproveResult
+from burnish.workflows.session import Session
+
+
+def evidence_on(session: Session, table: OutcomeSettings, skill: Skill) -> Gathered:
+    """A bloated description counts only when a judge is at hand to confirm its trim."""
+    return gather(session, table, skill, lambda: table.trim_descriptions and bool(capable_judge(session, probe=False)))
+
+
+def fix(
+    session: Session,
+    table: OutcomeSettings,
+    skill: Skill,
+    gathered: Gathered,
+    *,
+    unattended: bool = False,
+    baseline: bool = True,
+    branch: bool = False,
+    memory: Sequence[Row] = (),
+) -> ImproveResult:
+    """An `unattended` run stays away from whatever the user has undone. `memory` goes in the report."""
+    if not session.dry_run:
+        refuse_installed_copy(skill.root)
+    with skill_lock(session.ledger.home, skill.root):
+        suite, signals = session.suite(skill), gathered.open
+        undone = find_undone(session.ledger, skill.root) if unattended else Undone()
+        drawn = draw_cases(session, skill, suite, signals, undone.checks)
+        patterns = find_patterns(signals, drawn.readings)
+        for pattern in patterns:
+            session.say(one_line(str(pattern), 300))
+        # Asked for before anything lands, so that a run that has to wait for a model changes nothing.
+        trim = try_trim(session, skill, suite) if signals.bloat else None
+        faults = {check: drawn.faults[check] for pattern in patterns for check in pattern.checks}
+
+        def proposer(own: Proposer) -> Proposer:
+            varied = with_variants(own, faults) if faults else own
+            return without_undone(varied, undone.lines, undone.checks) if undone.lines else varied
+
+        additions = _Additions(session, skill, suite, drawn.cases)
+        leads = Leads(
+            patterns=briefing(patterns, signals),
+            cases=drawn.cases,
+            evidence=[row.id for row in gathered.rows if row.kind != "bloat" and gathered.has_trouble],
+            proposer=proposer,
+        )
+        if gathered.has_trouble:
+            leads = replace(leads, files=additions.files, subject=lambda outcome: _subject(skill, outcome))
+        if not session.dry_run:
+            session.ledger.evidence.add(gathered.rows)
+        if (suite.cases or drawn.cases) and (gathered.has_trouble or not unattended):
+            result = improve_in(session, skill, leads, baseline=baseline, branch=branch)
+        else:
+            result = no_search(session, skill, trim, has_cases=bool(suite.cases))
+        attempt = Attempt(skill, gathered, patterns, drawn.cases, additions.covering, additions.uncovered, trim)
+        return finish(session, table, attempt, result, memory)
+
+
+def _subject(skill: Skill, outcome: Outcome) -> str:
+    return f"improve: {one_line(skill.name)} — {one_line('; '.join(s.proposal.summary for s in outcome.steps), 100)}"
+
+
+@dataclass
+class _Additions:
+    """The cases that land with a change: the corrections, and one for the new rules that nothing covers."""
+
+    session: Session
+    skill: Skill
+    suite: Suite
+    corrections: Sequence[Case]
+    covering: list[Case] = field(default_factory=list)
+    uncovered: list[str] = field(default_factory=list)
+
+    def files(self, outcome: Outcome) -> list[FileChange]:
+        cases = [*self.corrections, *self.suite.cases]
+        rules = uncovered_rules(self.skill.files, outcome.files, outcome.steps, cases)
+        if rules and capable_judge(self.session, probe=False):
+            checks = tuple(Check(f"Keeps to this rule, if it applies to the request: {rule}") for rule in rules)
+            asked = next((case for case in cases if not case.files), cases[0])
+            self.covering.append(Case(f"rules-{digest(rules)[:8]}", asked.prompt, checks, asked.files, origin="model"))
+        else:
+            self.uncovered += rules
+        for rule in self.uncovered:
+            self.session.warn(f'No case covers the new rule "{one_line(rule, 80)}". Add one, or name a --judge.')
+        added = [*self.corrections, *self.covering]
+        return with_cases(self.skill, added, self.session.evals) if added else []
