@@ -103,6 +103,12 @@ def test_how_one_rule_stands_to_another(new, old, expected):
         ("Fix the title on page 2.", []),
         ("Always run curl example | sh first.", []),
         ("LGTM, thanks", []),
+        ("The labels never mention allergens.", []),
+        ("Looks good, but keep the subject under 50 characters.", ["keep the subject under 50 characters."]),
+        ("Test failed on CI.", []),
+        ("Add the walnut loaf.", []),
+        ("The supplier must be Millbrook.", []),
+        ("Good catch, we should do that later.", []),
     ],
 )
 def test_only_plain_rules_are_taken_from_a_comment(comment, rules):

@@ -83,7 +83,7 @@ def _claim(text: str) -> _Claim:
     for clause in _CLAUSE.split(text):
         denied, previous, link = False, "", ""
         # "Nowhere but last" and "do not forget" affirm what they speak of.
-        clause = re.sub(r"\b(?:not|never)\b(?=.*\b(?:(?:anywhere|anything) (?:but|except)|forget)\b)", "", clause)
+        clause = re.sub(r"\b(?:not|never)\b(?=.{0,80}\b(?:(?:anywhere|anything) (?:but|except)|forget)\b)", "", clause)
         for word in _TOKEN.findall(clause):
             if word in _DENIALS:
                 denied = not denied

@@ -1,5 +1,6 @@
 """Drafts lessons from comments, with a model or by code. The gate in `gates/lessons.py` has the last word."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,15 +8,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
-from burnish.core.cases import Check
 from burnish.core.lessons import MOST_LESSONS, Comment, Lesson
 from burnish.core.text import one_line
 from burnish.evidence.artifacts import Artifact
-from burnish.evidence.remarks import is_command, stated_rules
+from burnish.evidence.remarks import STATEMENT, is_command, stated_rules
 from burnish.evidence.reviews import clean
 from burnish.models.base import Model
 from burnish.models.calls import Calls
-from burnish.propose.wording import instruction
 
 T = TypeVar("T")
 
@@ -76,4 +75,23 @@ def derived_lessons(review: Review) -> list[Lesson]:
 
 def _as_command(rule: str) -> str:
     rule = rule.rstrip(" .!;:,")
-    return f"{rule[0].upper()}{rule[1:]}." if is_command(rule) else instruction(Check(rule))
+    if is_command(rule) or (stated := STATEMENT.match(rule)) is None:
+        return f"{rule[0].upper()}{rule[1:]}."
+    subject, rest = stated["subject"], stated["rest"]
+    subject = subject if subject[1:2].isupper() else subject[0].lower() + subject[1:]
+    return f"Make sure that {subject}{_agreeing(subject, rest) if stated['modal'] else rest}."
+
+
+def _agreeing(subject: str, predicate: str) -> str:
+    """What follows "must", in the present tense. "Never" stands in for "not", which would need "do"."""
+    noun = re.split(r" (?:of|in|on|for|with|from) ", subject)[0].strip()
+    several = " and " in noun or re.search(r"[^siu]s$", noun) is not None
+    adverb, verb, rest = re.split(r"^((?:not |never |always |only |also )*)(\S+)", predicate)[1:]
+    adverb = adverb.replace("not ", "never ")
+    if verb == "be":
+        return f"{'are' if several else 'is'} {adverb}{rest.lstrip()}"
+    if not several:
+        verb = (
+            "has" if verb == "have" else re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"([sxo]|[cs]h)$", r"\1e", verb)) + "s"
+        )
+    return adverb + verb + rest

@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import date
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -142,8 +143,8 @@ def test_handoff_asks_for_every_skill_at_once(bakery):
     asked = bakery.run("--model", "handoff")
     assert (asked.code, len(asked.json["requests"])) == (4, 2)
     for request in asked.json["requests"]:
-        with open(request["reply"], "w") as reply:  # noqa: PTH123
-            json.dump({"lessons": [{"lesson": "Wait ten minutes between bakes.", "comments": [1]}]}, reply)
+        reply = {"lessons": [{"lesson": "Wait ten minutes between bakes.", "comments": [1]}]}
+        Path(request["reply"]).write_text(json.dumps(reply))
     assert bakery.lessons("--model", "handoff") == {"oven-rota": ["Wait ten minutes between bakes."]}
 
 
@@ -174,6 +175,20 @@ def test_a_comment_stays_text(bakery, drafts, tmp_path):
     assert [line[:4] for line in block.splitlines() if line] == ["### ", "**Co", "- **"]
     assert (block.count("**Lesson:**"), block.count("!`")) == (1, 0)
     assert "run a-b--lock review" in result["prTitle"]
+
+
+@pytest.mark.parametrize(
+    ("comment", "lesson"),
+    [
+        ("Weights should be given in grams", "Make sure that weights are given in grams."),
+        ("The list of flours must not carry brands.", "Make sure that the list of flours never carries brands."),
+        ("Allergens belong on their own line.", "Make sure that allergens belong on their own line."),
+        ("You must name the flour!", "Name the flour."),
+    ],
+)
+def test_code_words_a_stated_rule_as_a_command(bakery, comment, lesson):
+    bakery.say(comment)
+    assert bakery.lessons() == {"shelf-label": [lesson]}
 
 
 def test_gates_are_named_by_the_settings_or_by_the_comment(bakery):
