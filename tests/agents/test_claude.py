@@ -126,7 +126,14 @@ def test_an_agent_run_is_graded_on_its_files_and_tools(cli, stand_in, tmp_path, 
     assert (ran.json["pass_rate"], ran.json["baseline"]["before"], len(ran.json["checks"])) == (1, 0, 3)
     assert any("One rye loaf" in turn.text for turn in stand_in.turns)
     assert not any("LEAK" in turn.text for turn in stand_in.turns)
-    assert {tool for turn in stand_in.turns for tool in turn.tools} == {"Skill", "Read", "Write", "Edit", "Glob", "Grep"}
+    assert {tool for turn in stand_in.turns for tool in turn.tools} == {
+        "Skill",
+        "Read",
+        "Write",
+        "Edit",
+        "Glob",
+        "Grep",
+    }
     assert not (skill / "label.txt").exists()
 
 

@@ -66,7 +66,9 @@ def test_a_failure_is_never_a_reply(stand_in, answer, error, words):
 def test_an_agent_run_is_graded_on_its_files_and_tools(cli, stand_in, tmp_path):
     checks = [{"type": "file_contains", "path": "label.txt", "value": "Rye"}, {"type": "tool_called", "tool": "Write"}]
     skill = make_skill(tmp_path / "shelf-label", evals=cases(1, checks))
-    with_skill = in_turn(Use("apply_patch", "*** Begin Patch\n*** Add File: label.txt\n+Rye\n*** End Patch\n"), "Saved.")
+    with_skill = in_turn(
+        Use("apply_patch", "*** Begin Patch\n*** Add File: label.txt\n+Rye\n*** End Patch\n"), "Saved."
+    )
     stand_in.answer = lambda turn: with_skill(turn) if "Name the product first" in turn.text else "I cannot."
     ran = cli("eval", skill, "--model", MODEL, "--runner", "agent", "--baseline", "--samples", 1, "--json")
     assert (ran.json["pass_rate"], ran.json["baseline"]["before"], len(ran.json["checks"])) == (1, 0, 2)

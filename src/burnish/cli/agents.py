@@ -75,12 +75,12 @@ def hook_command() -> int:
 @click.command("purge")
 @click.argument("skill", required=False)
 @click.option("--all", "everything", is_flag=True, help="Every skill, and the files of `handoff`.")
-@click.option("--older-than", type=click.FloatRange(0, 36_500), metavar="DAYS", help="Keep what is newer.")
+@click.option("--older-than", type=click.IntRange(0, 36_500), metavar="DAYS", help="Keep what is newer.")
 @click.option("--kind", "kinds", multiple=True, help="Delete this kind of evidence, captured or not. Repeatable.")
 @click.option("--dry-run", is_flag=True, help="Count, but delete nothing.")
 @flags.as_json
 def purge_command(
-    skill: str | None, everything: bool, older_than: float | None, kinds: tuple[str, ...], dry_run: bool, as_json: bool
+    skill: str | None, everything: bool, older_than: int | None, kinds: tuple[str, ...], dry_run: bool, as_json: bool
 ) -> None:
     """Delete what hooks and transcripts gave on SKILL. This cannot be undone. Your own files are not touched."""
     from burnish.workflows.capture.purge import purge

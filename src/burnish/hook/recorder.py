@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 OWN_PLUGIN = "burnish:"
 LONGEST_BRIEF = 4000
 LONGEST_INPUT = 300
-LONGEST_DRAFT = 200_000
+LONGEST_DRAFT = 40_000
+"""Characters. Removing credentials from more would take longer than a hook may."""
+LONGEST_REWRITE = 2_000_000
 FEWEST_WORDS = 20
 
 _PROSE = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc", ".org", ".tex")
@@ -115,8 +117,10 @@ class Recorder:
     def _wrote(self, path: str, given: Data, before: str) -> list[Data]:
         text = _text(given, "content")
         is_new = bool(self.state.get("run")) and len(text) <= LONGEST_DRAFT and _words(text) >= FEWEST_WORDS
-        if not is_new and not self._is_draft(path):
-            return []
+        if not self._is_draft(path):
+            before = ""
+            if not is_new:
+                return []
         edits = [
             [_clean(_text(edit, "old_string")), _clean(_text(edit, "new_string")), bool(edit.get("replace_all"))]
             for edit in given.get("edits") or [given]
@@ -148,7 +152,7 @@ def _table(data: Data, key: str) -> Data:
     return value if isinstance(value, dict) else {}
 
 
-def _clean(text: str, limit: int = 2 * LONGEST_DRAFT) -> str:
+def _clean(text: str, limit: int = LONGEST_REWRITE) -> str:
     """Redacted and then cut. The first cut only bounds the time, and leaves room for the longest key."""
     if not text:
         return ""

@@ -7,8 +7,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,8 @@ MOST_OUTPUT_BYTES = 64_000_000
 _OUTER = {"CLAUDECODE", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
 """Set by an agent or a git hook that runs burnish. They would tie a child to the user's own project."""
 
-_lock = threading.RLock()
+_lock = threading.Condition()
+_folders: set[str] = set()
 _running: set["subprocess.Popen[bytes]"] = set()
 _exiting = threading.Event()
 _guarded = threading.Event()
@@ -81,6 +82,23 @@ def run_tree(
         return Finished(code, _text(out), _text(err))
 
 
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """Removed afterwards, even by a thread that the end of the program would otherwise cut short."""
+    with _lock:
+        if _exiting.is_set():
+            raise KeyboardInterrupt
+        folder = tempfile.TemporaryDirectory(prefix="burnish-", ignore_cleanup_errors=True)
+        _folders.add(folder.name)
+    try:
+        with folder:
+            yield Path(folder.name).resolve()
+    finally:
+        with _lock:
+            _folders.discard(folder.name)
+            _lock.notify_all()
+
+
 def end_trees_on_signals() -> None:
     """Children have their own session, so a terminal's signals reach them only through this."""
     if _guarded.is_set() or threading.current_thread() is not threading.main_thread():
@@ -102,6 +120,8 @@ def _on_signal(before: Any, number: int, frame: FrameType | None) -> None:
 def _on_exit() -> None:
     _exiting.set()
     _end_all()
+    with _lock:
+        _lock.wait_for(lambda: not _folders, timeout=10)
 
 
 def _end_all() -> None:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
 from burnish.core.trials import Task
+from burnish.models.agents.process import temporary_folder
 from burnish.skills.skill import is_reference
 
 MOST_FILE_BYTES = 1_000_000
@@ -60,8 +60,8 @@ class Project:
 @contextmanager
 def scratch(task: Task | None = None, skills_folder: str = "") -> Iterator[Project]:
     """An empty folder or, for a `task`, a project with the case's files and the skill in `skills_folder`."""
-    with tempfile.TemporaryDirectory(prefix="burnish-", ignore_cleanup_errors=True) as folder:
-        root, private = Path(folder).resolve() / "project", Path(folder).resolve() / "private"
+    with temporary_folder() as folder:
+        root, private = folder / "project", folder / "private"
         private.mkdir()
         # An empty repository, at which an agent stops looking upwards for skills and instructions.
         _write(root / ".git" / "HEAD", b"ref: refs/heads/main\n")

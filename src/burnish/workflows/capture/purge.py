@@ -27,7 +27,7 @@ class Purged:
 
 
 def purge(
-    skill: str | None = None, *, older_than: float | None = None, kinds: Collection[str] = (), dry_run: bool = False
+    skill: str | None = None, *, older_than: int | None = None, kinds: Collection[str] = (), dry_run: bool = False
 ) -> Purged:
     """Delete what was captured on one skill, or on all. With `kinds`, delete those, whatever their source."""
     with Ledger() as ledger:
@@ -46,8 +46,9 @@ def purge(
             chosen = [row for row in chosen if row["time"] < limit]
         if not dry_run:
             _erase(ledger, [row["id"] for row in chosen])
-            if skill is None and older_than is None and not kinds:
-                for name in (spool.FOLDER, handoff.FOLDER):
+            if older_than is None and not kinds:
+                # A conversation under way keeps its brief in a file, which does not name the skill's folder.
+                for name in (f"{spool.FOLDER}/{spool.SESSIONS}",) if skill else (spool.FOLDER, handoff.FOLDER):
                     if (ledger.home / name).exists():
                         shutil.rmtree(ledger.home / name)
         deleted, held = (Counter(row["kind"] for row in some if row["kind"] != CAPTURE) for some in (chosen, rows))
