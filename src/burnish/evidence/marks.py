@@ -32,8 +32,9 @@ def mark_grade(ledger: Ledger, run: Run, case: str, mark: str, right: bool | Non
     if right is None:
         ledger.evidence.delete([mark])
         return
+    call = f'The judge\'s "{grade.status}" on "{one_line(grade.check, 200)}"'
     data = {
-        "summary": f'The judge\'s "{grade.status}" on "{one_line(grade.check, 200)}" was {"right" if right else "wrong"}.',
+        "summary": f"{call} was {'right' if right else 'wrong'}.",
         "judge": run.data.get("judge") or "unknown",
         "run": run.id,
         "case": case,

@@ -46,7 +46,7 @@ def _spot_check(ledger: Ledger, marked: Collection[str]) -> SpotCheck | None:
     for run, case in cases[:MOST_TRIED]:
         grades = {
             marks.mark_id(run, trial, grade): replace(trial, grades=(grade,))
-            for trial in ledger.runs.trials(run, cases=[case])
+            for trial in ledger.runs.trials(run, overview.shown_phase(ledger, run), [case])
             for grade in trial.grades
             if marks.is_markable(grade)
         }

@@ -29,6 +29,8 @@ class Server:
             raise BadInput(
                 f"Port {port} cannot be used: {why}. Give another --port, or none for a free one."
             ) from error
+        # Inherited by each connection. Without it every page waits 40 ms for an acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         site = Site(home)
         self.port: int = self._socket.getsockname()[1]
         self.address = f"http://{HOST}:{self.port}/?token={site.token}"

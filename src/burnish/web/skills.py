@@ -94,7 +94,7 @@ def _table() -> tuple[OutcomeSettings, list[str]]:
     try:
         return outcome_settings(settings.load()), []
     except BadInput as error:
-        return OutcomeSettings(), [str(error)]
+        return OutcomeSettings.model_validate({}), [str(error)]
 
 
 def _stamp(ledger: Ledger, table: OutcomeSettings) -> object:

@@ -7,7 +7,7 @@ from typing import Any
 from burnish.core.edits import version_digest
 from burnish.core.runs import Round, Run, Screened
 from burnish.core.text import percent, plural
-from burnish.evidence import marks
+from burnish.evidence.marks import KIND, Agreement, agreements, is_markable, mark_id
 from burnish.ledger import overview
 from burnish.ledger.ledger import Ledger
 from burnish.reports.html.chart import IntervalBar, SearchChart, interval_bar, search_chart
@@ -37,6 +37,8 @@ def status(run: Run, *, live: bool = False) -> Status:
         return Status("Unmeasured", "wary")
     if "pass_rate" in result:
         return Status(f"{percent(result['pass_rate'])} pass")
+    if "recall" in result:
+        return Status("Unmeasured", "wary") if result["reason"] else Status(f"{percent(result['recall'])} recall")
     if run.kind == "prune" and result.get("tokens_saved"):
         return Status("Pruned", "good")
     verdict = result.get("verdict", "")
@@ -56,7 +58,7 @@ class RunPage:
     calls: int
     change_state: str | None
     marks: Mapping[str, bool]
-    agreement: marks.Agreement | None
+    agreement: Agreement | None
 
     @property
     def result(self) -> Mapping[str, Any]:
@@ -72,6 +74,8 @@ class RunPage:
             low, high = map(percent, result["interval"])
             where = plural(result["cases"], "case")
             return f"Passes {percent(result['pass_rate'])} of its checks on {where} (95% interval {low} to {high})."
+        if "recall" in result and not result["reason"]:
+            return f"Triggers with precision {percent(result['precision'])} and recall {percent(result['recall'])}."
         return str(result.get("summary") or result.get("reason") or "This run measured nothing, so it has no verdict.")
 
     @property
@@ -102,7 +106,7 @@ def run_page(ledger: Ledger, run: Run, *, live: bool = False, part: slice | str 
         arms = ["Before", "After"] if len(versions) > 1 else ["The skill" if phase == "eval" else "The original"]
     trials = ledger.runs.trials(run.id, phase, cases=[part] if isinstance(part, str) else cases[part])
     change = ledger.changes.get((run.data.get("result") or {}).get("change") or "")
-    marked = ledger.evidence.find(marks.KIND)
+    marked = ledger.evidence.find(KIND)
     return RunPage(
         run=run,
         status=status(run, live=live),
@@ -113,11 +117,11 @@ def run_page(ledger: Ledger, run: Run, *, live: bool = False, part: slice | str 
         calls=overview.count(ledger, "journal", run=run.id),
         change_state=change.state if change else None,
         marks={mark.id: mark.data["right"] for mark in marked},
-        agreement=marks.agreements(marked).get(run.data.get("judge") or ""),
+        agreement=agreements(marked).get(run.data.get("judge") or ""),
     )
 
 
-HELPERS = {"mark_id": marks.mark_id, "is_markable": marks.is_markable, "most_outputs": MOST_OUTPUTS}
+HELPERS = {"mark_id": mark_id, "is_markable": is_markable, "most_outputs": MOST_OUTPUTS}
 """What the templates of a run need besides its page."""
 
 

@@ -1,0 +1,1 @@
+"""What `ci` found, as Markdown and as JUnit XML."""

@@ -1,0 +1,67 @@
+"""The summary of `ci`, for a job's page or a pull request's comment."""
+
+from collections.abc import Iterator
+
+from burnish.core.text import one_line, percent, plural, points
+from burnish.remote.markup import inert
+from burnish.reports.ci.results import CiResult, SkillCheck
+from burnish.reports.summary import spend
+
+MOST_BYTES = 900_000
+"""GitHub drops a step's summary altogether when it is over 1 MiB."""
+MOST_LINES = 20
+
+
+def headline(result: CiResult) -> str:
+    failed = sum(skill.failed for skill in result.skills)
+    unmeasured = sum(skill.outcome == "unmeasured" and not skill.failed for skill in result.skills)
+    parts = [
+        f"{failed} of {plural(len(result.skills), 'skill')} failed" * bool(failed),
+        f"{plural(unmeasured, 'skill')} could not be measured" * bool(unmeasured),
+        f"no result from shard {', '.join(map(str, result.missing_shards))} of {result.total_shards}"
+        * bool(result.missing_shards),
+    ]
+    otherwise = f"{plural(len(result.skills), 'skill')} checked, none failed" if result.skills else "no skill to check"
+    return "; ".join(filter(None, parts)) or otherwise
+
+
+def summary_md(result: CiResult) -> str:
+    """Failures come first, so that they are what is left of a summary that has to be cut."""
+    skills = sorted(
+        result.skills, key=lambda s: (not s.failed, s.outcome != "unmeasured", s.outcome == "skipped", s.path)
+    )
+    is_part = len(result.shards) + len(result.missing_shards) < result.total_shards
+    part = f" (shard {result.shards[0]}/{result.total_shards})" * is_part
+    out = [f"## burnish{part}: {headline(result)}", ""]
+    if skills:
+        out += ["| Skill | Status | Lint | Evals |", "|---|---|---|---|", *map(_row, skills), ""]
+    base = f"Against {result.base[:10]}: " if result.base else ""
+    out += [f"{base}{spend(vars(result.usage))}.", ""]
+    out += [line for skill in skills for line in _details(skill)]
+    text = "\n".join(out).encode(errors="replace")
+    if len(text) > MOST_BYTES:
+        text = text[: text.rindex(b"\n", 0, MOST_BYTES)] + b"\n\nThe rest is in result.json.\n"
+    return text.decode()
+
+
+def _row(skill: SkillCheck) -> str:
+    errors = len(skill.lint_errors)
+    warnings = len(skill.lint) - errors
+    lint = ", ".join([f"**{plural(errors, 'error')}**"] * bool(errors) + [plural(warnings, "warning")] * bool(warnings))
+    evals = f"**{skill.outcome}**" if skill.outcome in ("worse", "error", "unmeasured") else skill.outcome
+    if skill.interval and skill.gain is not None:
+        evals += f", {points(skill.gain)} points ({' to '.join(map(points, skill.interval))})"
+    elif skill.interval:
+        evals += f" {percent(skill.pass_rate)} ({' to '.join(map(percent, skill.interval))})"
+    name = inert(skill.path).replace("\\|", "|").replace("|", "\\|")
+    return f"| {name} | {skill.status} | {lint or 'clean' * (skill.status != 'removed')} | {evals} |"
+
+
+def _details(skill: SkillCheck) -> Iterator[str]:
+    lint = sorted(skill.lint, key=lambda line: not line.is_error)
+    items = [skill.summary, *(f"Lint {'error' if x.is_error else 'warning'}: {x.text}" for x in lint), *skill.notes]
+    if items := list(filter(None, items)):
+        yield from (f"### {inert(skill.path)}", "")
+        yield from (f"- {inert(one_line(item, 600))}" for item in items[:MOST_LINES])
+        yield from [f"- And {len(items) - MOST_LINES} more, in result.json."] * (len(items) > MOST_LINES)
+        yield ""

@@ -1,0 +1,38 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from burnish.core.changes import Decision
+from burnish.core.errors import BadInput
+from tests.support.pages import serving
+
+
+@pytest.fixture
+def site():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What the decisions of the kind `trial.*` were answered. An edit that holds "refuse" is turned down."""
+    given = []
+
+    def resolve(session, decision, answer, edited):
+        if "refuse" in (edited or ""):
+            raise BadInput("That edit does not fit.")
+        given.append((decision.id, answer, edited))
+        return f"Noted {answer}."
+
+    monkeypatch.setitem(sys.modules, "burnish.workflows.trial.answers", SimpleNamespace(resolve=resolve))
+    return given
+
+
+@pytest.fixture
+def ask(ledger, skill, answers):
+    def add(name, **fields):
+        usual = {"title": f"Question {name}", "choices": {"a": "A is better", "b": "B is better", "tie": "Neither"}}
+        return ledger.decisions.add(Decision(id=name, kind="trial.question", skill=str(skill), **usual | fields))
+
+    return add
