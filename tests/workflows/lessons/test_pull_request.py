@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from burnish.core.text import digest
+from burnish.remote.git import git_bytes
 from tests.support.github import TOKEN, refusal
 
 BRANCH = "skill-lesson/r-9"
@@ -164,3 +166,32 @@ def test_evals_are_measured_once_and_link_joins_the_branch(bakery, github, bare,
     assert (bakery.run(*flags).json["prBody"], len(api.calls)) == (body, calls)
     assert git(bare, "show", f"{BRANCH}:skills/shelf-label/SKILL.md").count("## Lessons learned") == 1
     assert "Not measured: no model was chosen." in bakery.run(*PR).json["prBody"]
+
+
+def test_a_shallow_detached_checkout_with_crlf_and_a_failing_hook_will_do(bakery, github, bare, git, tmp_path):
+    old = bakery.file().read_bytes()
+    for attempt, comments in enumerate([["Use black ink."], ["Use black ink.", "Avoid all puns."]]):
+        bakery.root = tmp_path / f"job{attempt}"
+        git(tmp_path, "clone", "-q", "--depth=1", "-c", "core.autocrlf=true", bare.as_uri(), bakery.root)
+        git(bakery.root, "switch", "-q", "--detach")
+        (bakery.root / ".git" / "hooks" / "pre-commit").write_text("#!/bin/sh\nexit 1\n")
+        (bakery.root / ".git" / "hooks" / "pre-commit").chmod(0o755)
+        bakery.say(*comments)
+        assert bakery.lessons(*PR) == {"shelf-label": comments}
+    new = git_bytes(bare, "cat-file", "blob", f"{BRANCH}:{FILE}")
+    assert (new.startswith(old), new.count(b"**Lesson:**"), new.count(b"\r"), len(github.pulls)) == (True, 3, 0, 1)
+
+
+def test_a_worktree_left_by_a_killed_run_is_cleared(bakery, github, git, home):
+    bakery.run(*PR, "--dry-run")
+    git(bakery.root, "worktree", "add", "--detach", home / "burnish" / "worktrees" / digest(str(bakery.root), BRANCH))
+    assert bakery.run(*PR).code == 0
+    assert len(git(bakery.root, "worktree", "list").splitlines()) == 1
+
+
+def test_a_skill_that_the_base_lacks_is_reported_while_the_others_proceed(bakery, github):
+    (bakery.skills / "oven-rota").rename(bakery.skills / "menu")
+    bakery.say("Use black ink.", {"skill": "menu", "comment": "Avoid all puns."})
+    ran = bakery.run(*PR)
+    assert [entry["skill"] for entry in ran.json["lessons"]] == ["shelf-label"]
+    assert "menu is skipped: it is not on the branch main" in ran.err

@@ -91,7 +91,7 @@ def _owner(comment: ReviewComment, top: Path, roots: Sequence[Path]) -> str | No
 
 def _name(skill: str) -> str:
     """A skill's name, given as that or as its folder. The skill need not be on this machine."""
-    path = Path(skill).expanduser()
+    path = Path(skill)
     if (folder := path.parent if path.name == "SKILL.md" else path).joinpath("SKILL.md").is_file():
         return folder.resolve().name
     if not re.fullmatch(r"\w[\w.:-]{0,127}", skill):
