@@ -66,10 +66,13 @@ class Diff:
         groups: list[tuple[range, range, list[Hunk]]] = []
         for hunk in self.hunks:
             old, new = _widen(starts[0], hunk.old), _widen(starts[1], hunk.new)
-            if not hunk.moved and (not old or not new) and (old or new) != (hunk.old or hunk.new):
-                # Words were cut from, or put at, the start of a sentence that is on both sides.
-                old = old or _widen(starts[0], range(old.start, old.start + 1))
-                new = new or _widen(starts[1], range(new.start, new.start + 1))
+            if not hunk.moved:
+                # Both sides show the words that they share around the change, and both sides of a paragraph break.
+                own = {*(self.before.keys[n] for n in hunk.old), *(self.after.keys[n] for n in hunk.new)}
+                back = old.start < hunk.old.start or new.start < hunk.new.start
+                on = old.stop > hunk.old.stop or new.stop > hunk.new.stop or own == {PARAGRAPH}
+                old = _widen(starts[0], range(hunk.old.start - back, hunk.old.stop + on))
+                new = _widen(starts[1], range(hunk.new.start - back, hunk.new.stop + on))
             hunks = [hunk]
             if groups and not hunk.moved and (old.start < groups[-1][0].stop or new.start < groups[-1][1].stop):
                 earlier = groups.pop()
@@ -172,9 +175,11 @@ def _longest_rising(pairs: list[_Pair]) -> list[_Pair]:
 def _cuts(old: Prose, new: Prose, anchors: list[_Pair]) -> list[_Pair]:
     """Where to divide both texts, so that words are compared in pieces of bounded size."""
     cuts = [(0, 0)]
-    for i, j in anchors:
-        a, b = old.sentences[i].start, new.sentences[j].start
-        if max(a - cuts[-1][0], b - cuts[-1][1]) >= _CHUNK and old.keys[a] == new.keys[b]:
+    for these, those in ((old.sentences[i], new.sentences[j]) for i, j in anchors):
+        a, b = these.start, those.start
+        if old.keys[a : these.stop] == new.keys[b : those.stop]:
+            cuts += [(a, b), (these.stop, those.stop)]
+        elif max(a - cuts[-1][0], b - cuts[-1][1]) >= _CHUNK and old.keys[a] == new.keys[b]:
             cuts.append((a, b))
     cuts.append((len(old.keys), len(new.keys)))
     even = [(0, 0)]

@@ -28,7 +28,8 @@ class Piece:
 
     Edits of one draft by several writers share a `group`, which counts as one piece. `findings`,
     `decisions` and `suppression` are the reviewers' records as they were given. `held_out` is
-    settled when the piece is first learned from, and never changes.
+    settled when the piece is first learned from, and never changes. `from_decisions` marks a piece whose
+    live file was lost, so that the writer's decisions on the review are all that can be learned from.
     """
 
     id: str
@@ -45,13 +46,15 @@ class Piece:
     suppression: str = ""
     source: str = "snapshot"
     held_out: bool | None = None
+    from_decisions: bool = False
     state: State = "new"
     time: str = ""
 
     @property
     def before(self) -> str:
         """The text as the writer got it: the last stage before their own edits."""
-        return next((self.stages[stage] for stage in ("fixed", "reviewed", "draft") if stage in self.stages), "")
+        order = ("fixed", "reviewed", "draft")[self.from_decisions :]
+        return next((self.stages[stage] for stage in order if stage in self.stages), "")
 
 
 _PIECE = TypeAdapter(Piece)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -46,6 +47,11 @@ class Prose:
     spans: list[tuple[int, int]]
     is_word: list[bool]
     sentences: list[range]
+
+    def sentences_in(self, tokens: range) -> list[range]:
+        """The sentences that start within `tokens`."""
+        first, last = (bisect_left(self.sentences, n, key=lambda s: s.start) for n in (tokens.start, tokens.stop))
+        return self.sentences[first:last]
 
     def quote(self, start: int, end: int) -> str:
         """The text of the tokens from `start` up to `end`, on one line but for paragraph breaks."""
