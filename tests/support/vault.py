@@ -68,4 +68,4 @@ def files_in(*folders):
     """Every byte that a user would see, and every commit and tag. The workspace is scratch."""
     paths = (p for folder in folders for p in Path(folder).rglob("*") if p.is_file())
     found = {p: p.read_bytes() for p in paths if not re.search(r"/\.git/|-workspace/", p.as_posix())}
-    return found, [run_git(folder, "show-ref") for folder in folders if Path(folder, ".git").exists()]
+    return found, [run_git(folder, "for-each-ref") for folder in folders if Path(folder, ".git").exists()]

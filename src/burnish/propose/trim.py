@@ -14,6 +14,8 @@ from burnish.skills import frontmatter
 from burnish.skills.lint import LONG_DESCRIPTION, description_bloat
 from burnish.skills.skill import Skill
 
+PROSE_ROOM = 180
+
 _ENTRY = re.compile(
     r"^([\"']?description[\"']?[ \t]*:)[^\r\n]*(?:(?:\r?\n[ \t]*)*\r?\n[ \t]+\S[^\r\n]*)*", re.MULTILINE
 )
@@ -41,15 +43,27 @@ def with_description(text: str, description: str) -> str:
     raise EditError("The description cannot be replaced without disturbing the rest of the frontmatter.")
 
 
+def room_for(triggers: list[str]) -> int:
+    """The characters that a trim may have. Many quoted phrases must not crowd out what the skill is for."""
+    return max(LONG_DESCRIPTION, sum(len(phrase) + len('"", ') for phrase in triggers) + PROSE_ROOM)
+
+
 def objection(old: str, new: str, triggers: list[str]) -> str | None:
     """Why `new` is no trim of `old`."""
     if not new or len(new) >= len(old):
         return "It must be shorter than the old description, and not empty."
     if missing := [phrase for phrase in triggers if phrase not in new]:
         return f'It drops the trigger "{missing[0]}".'
-    if bloat := description_bloat(new):
+    if len(new) > room_for(triggers):
+        return f"It has {len(new)} characters, and may have {room_for(triggers)}."
+    if bloat := description_bloat(new[:LONG_DESCRIPTION]):
         return f"It is still bloated: {', '.join(bloat)}."
     return "It adds angle brackets, which agents refuse." if set("<>") & set(new) - set(old) else None
+
+
+def is_worth_trimming(description: str, triggers: list[str]) -> bool:
+    """Not when it is long only for the phrases that must stay."""
+    return len(description) > room_for(triggers) or bool(description_bloat(description.strip()[:LONG_DESCRIPTION]))
 
 
 def write_trim(calls: Calls, writer: Model, skill: Skill, triggers: list[str]) -> str:
@@ -61,7 +75,7 @@ def write_trim(calls: Calls, writer: Model, skill: Skill, triggers: list[str]) -
         body=skill.text[split_frontmatter(skill.text)[1] :],
         triggers=triggers,
         bloat=description_bloat(skill.description),
-        limit=LONG_DESCRIPTION,
+        limit=room_for(triggers),
     )
     return one_line(answer.description)
 

@@ -15,6 +15,8 @@ from burnish.propose.expectations import Expectation
 
 FEWEST, MOST = 3, 5
 PATTERNS_AT_ONCE = 2
+FIRST_STRATEGIES = ("rule", "principle", "gotcha", "example", "restructure")
+"""Tried before any other. A template, say, reshapes every reply for the sake of one correction."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,9 @@ def with_variants(proposer: Proposer, faults: Mapping[str, Fault]) -> Proposer:
         chosen = [p for p in offered if not p.targets or not later.issuperset(p.targets)]
         for check in now:
             own = [p for p in chosen if check in p.targets]
-            chosen = [p for p in chosen if p not in own[MOST:]]
-            ways[check] |= {p.strategy for p in own}
+            first = [p for p in own if p.strategy in FIRST_STRATEGIES][:MOST]
+            chosen = [p for p in chosen if p in first or p not in own]
+            ways[check] |= {p.strategy for p in first}
             for variant in _variants(brief, failures[check], faults[check]):
                 if len(ways[check]) < FEWEST and variant.strategy not in ways[check]:
                     ways[check].add(variant.strategy)

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from burnish.core.cases import Case, Check, Suite
+from burnish.core.cases import Case, Check
 from burnish.core.changes import FileChange
 from burnish.core.text import digest, one_line
 from burnish.evals.append import with_cases
 from burnish.gates.coverage import uncovered_rules
+from burnish.gates.routing import quoted_triggers
 from burnish.landing.land import refuse_installed_copy
 from burnish.landing.lock import skill_lock
 from burnish.propose.brief import Proposer
+from burnish.propose.trim import is_worth_trimming
 from burnish.propose.use_patterns import briefing, find_patterns
 from burnish.propose.variants import with_variants, without_undone
 from burnish.reports.improve_report import Row
@@ -30,7 +32,12 @@ from burnish.workflows.session import Session
 
 def evidence_on(session: Session, table: OutcomeSettings, skill: Skill) -> Gathered:
     """A bloated description counts only when a judge is at hand to confirm its trim."""
-    return gather(session, table, skill, lambda: table.trim_descriptions and bool(capable_judge(session, probe=False)))
+
+    def can_trim() -> bool:
+        is_wanted = table.trim_descriptions and is_worth_trimming(skill.description, quoted_triggers(skill.description))
+        return is_wanted and capable_judge(session, probe=False) is not None
+
+    return gather(session, table, skill, can_trim)
 
 
 def fix(
@@ -62,7 +69,7 @@ def fix(
             varied = with_variants(own, faults) if faults else own
             return without_undone(varied, undone.lines, undone.checks) if undone.lines else varied
 
-        additions = _Additions(session, skill, suite, drawn.cases)
+        additions = _Additions(session, skill, drawn.cases)
         leads = Leads(
             patterns=briefing(patterns, signals),
             cases=drawn.cases,
@@ -73,7 +80,8 @@ def fix(
             leads = replace(leads, files=additions.files, subject=lambda outcome: _subject(skill, outcome))
         if not session.dry_run:
             session.ledger.evidence.add(gathered.rows)
-        if (suite.cases or drawn.cases) and (gathered.has_trouble or not unattended):
+        can_search = suite.cases or drawn.cases or (gathered.has_trouble and session.writer())  # It can draft some.
+        if can_search and (gathered.has_trouble or not unattended):
             result = improve_in(session, skill, leads, baseline=baseline, branch=branch)
         else:
             result = no_search(session, skill, trim, has_cases=bool(suite.cases))
@@ -91,13 +99,12 @@ class _Additions:
 
     session: Session
     skill: Skill
-    suite: Suite
     corrections: Sequence[Case]
     covering: list[Case] = field(default_factory=list)
     uncovered: list[str] = field(default_factory=list)
 
     def files(self, outcome: Outcome) -> list[FileChange]:
-        cases = [*self.corrections, *self.suite.cases]
+        cases = [*self.corrections, *self.session.suite(self.skill).cases]
         rules = uncovered_rules(self.skill.files, outcome.files, outcome.steps, cases)
         if rules and capable_judge(self.session, probe=False):
             checks = tuple(Check(f"Keeps to this rule, if it applies to the request: {rule}") for rule in rules)

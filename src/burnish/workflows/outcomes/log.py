@@ -132,13 +132,14 @@ def _start_improving(ledger: Ledger, table: OutcomeSettings, root: Path) -> bool
             return False
         ledger.evidence.add([mark], overwrite=True)
     vault = ["--vault", str(table.vault)] if table.vault else []
-    with (ledger.home / "nightly.log").open("ab") as output:
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", "burnish", "nightly", str(root), *vault],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            env=os.environ | {IN_BACKGROUND: "1"},
-            start_new_session=True,
-        )
+    _spawn([sys.executable, "-P", "-m", "burnish", "nightly", str(root), *vault], ledger.home / "nightly.log")
     return True
+
+
+def _spawn(command: list[str], output: Path) -> None:
+    """Leaves it running on its own, so that the agent which logged is not kept waiting."""
+    with output.open("ab") as stream:
+        environment = os.environ | {IN_BACKGROUND: "1"}
+        subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream, env=environment, start_new_session=True
+        )

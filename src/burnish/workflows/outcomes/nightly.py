@@ -24,6 +24,7 @@ from burnish.workflows.outcomes.rank import ranking
 from burnish.workflows.outcomes.record import record
 from burnish.workflows.outcomes.settings import NightlySettings, OutcomeSettings, outcome_settings
 from burnish.workflows.outcomes.sources import find_source
+from burnish.workflows.planning import DEFAULT_RANGE
 from burnish.workflows.results import ImproveResult
 from burnish.workflows.session import Options, Session, StrPath
 
@@ -47,7 +48,9 @@ class _Night:
         caps, usage = self.session.settings, self.usage
         rollouts = caps.max_rollouts and caps.max_rollouts - usage.rollouts
         cost = caps.max_cost and caps.max_cost - (usage.cost_usd or 0)
-        if any(cap is not None and cap <= 0 for cap in (rollouts, cost)):
+        # What one skill has left over is not worth starting on another when it could confirm nothing.
+        least = DEFAULT_RANGE[0] if usage.rollouts else 1
+        if (rollouts is not None and rollouts < least) or (cost is not None and cost <= 0):
             return None
         return {**self.options, "max_rollouts": rollouts, "max_cost": cost}
 
@@ -133,10 +136,10 @@ def _improve(
 ) -> list[ImproveResult]:
     results: list[ImproveResult] = []
     for root in (root for root in roots if root.is_dir() and not is_installed_copy(root)):
-        options = night.left()
-        if options is None:
+        if len(results) >= most:
+            break
+        if (options := night.left()) is None:
             night.session.warn("The budget is spent, so any further skills wait for the next run.")
-        if options is None or len(results) >= most:
             break
         with night.step(root.name), Session(root, options) as session:
             try:

@@ -12,7 +12,6 @@ from burnish.gates.static import StaticGate
 from burnish.landing.land import land, skill_changes
 from burnish.models.base import CallFailed
 from burnish.propose.trim import derive_trim, with_description, write_trim
-from burnish.skills.lint import LONG_DESCRIPTION
 from burnish.skills.skill import Skill, load_skill
 from burnish.workflows.outcomes.cases import capable_judge
 from burnish.workflows.session import Session
@@ -30,8 +29,6 @@ class Trim:
 def try_trim(session: Session, skill: Skill, suite: Suite) -> Trim | None:
     """None when there is no model to write one and code finds none."""
     triggers, writer = quoted_triggers(skill.description), session.writer()
-    if sum(map(len, triggers)) > LONG_DESCRIPTION:
-        return Trim("", "", Routing(False, f"Its quoted triggers alone pass {LONG_DESCRIPTION} characters."))
     try:
         new = write_trim(session.calls, writer, skill, triggers) if writer else derive_trim(skill.description, triggers)
         if new is None:
