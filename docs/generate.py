@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 import types
+from collections import Counter
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,9 @@ from burnish.cli.main import COMMANDS, burnish
 DOCS = Path(__file__).parent
 PACKAGE = Path(settings.__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Edit the code, or the text in docs/parts/, and run that. -->"
+
+SHARED_FROM = 5
+"""A flag that so many commands have is described once."""
 
 _WORDS = {str: "text", int: "integer", float: "number", bool: "true or false", Path: "path"}
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -42,28 +46,42 @@ def _page(name: str, lines: list[str]) -> str:
 
 def commands_md() -> str:
     root = click.Context(burnish, info_name="burnish")
+    contexts = {
+        name: click.Context(burnish.get_command(root, name), info_name=name, parent=root)
+        for group in COMMANDS.values()
+        for name in group
+    }
+    uses = Counter(flag for context in contexts.values() for flag in _flags(context))
+    shared = [flag for flag, count in uses.items() if count >= SHARED_FROM]
     index = [[f"[`{name}`](#{name})", summary] for group in COMMANDS.values() for name, (_, summary) in group.items()]
-    out = ["## All commands", "", *_table(["Command", "Does"], index)]
+    out = ["## All commands", "", *_table(["Command", "Does"], index), "## Shared flags", "", *_flag_table(shared)]
     for title, group in COMMANDS.items():
-        out += [f"## {title}", ""]
-        for name in group:
-            out += _command(name, burnish.get_command(root, name), root)
+        out += [f"## {title}", "", *(line for name in group for line in _command(contexts[name], shared))]
     return _page("commands", out)
 
 
-def _command(name: str, command: Any, parent: click.Context) -> Iterator[str]:
-    context = click.Context(command, info_name=name, parent=parent)
+def _flags(context: click.Context) -> list[tuple[str, str]]:
+    options = (one for one in context.command.params if isinstance(one, click.Option))
+    return list(filter(None, (option.get_help_record(context) for option in options)))
+
+
+def _flag_table(flags: list[tuple[str, str]]) -> list[str]:
+    return _table(["Flag", "Meaning"], [[f"`{flag}`", text] for flag, text in flags]) if flags else []
+
+
+def _command(context: click.Context, shared: list[tuple[str, str]]) -> Iterator[str]:
+    command, flags = context.command, _flags(context)
     yield from (f"### {context.command_path.removeprefix('burnish ')}", "")
     yield from ("```text", " ".join([context.command_path, *command.collect_usage_pieces(context)]), "```", "")
     for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
         # Click marks a paragraph that must keep its lines with a backspace.
         yield f"```text{paragraph[1:]}\n```" if paragraph.startswith("\b") else _cell(paragraph).replace("\\|", "|")
         yield ""
-    records = (option.get_help_record(context) for option in command.params if isinstance(option, click.Option))
-    if rows := [[f"`{flag}`", text] for flag, text in filter(None, records)]:
-        yield from _table(["Flag", "Meaning"], rows)
-    for inner, one in getattr(command, "commands", {}).items():
-        yield from _command(inner, one, context)
+    yield from _flag_table([flag for flag in flags if flag not in shared])
+    if names := [f"`{flag[0].split()[0]}`" for flag in flags if flag in shared]:
+        yield from (f"[Shared flags](#shared-flags): {', '.join(names)}.", "")
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from _command(click.Context(inner, info_name=name, parent=context), shared)
 
 
 def sections() -> dict[str, list[type[settings.Table]]]:
@@ -75,7 +93,7 @@ def sections() -> dict[str, list[type[settings.Table]]]:
             module = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
             tables[name] = getattr(import_module(module), name)
     read = {pair for text in sources.values() for pair in re.findall(r'\.section\(\s*"(\w+)",\s*(\w+)', text)}
-    nested = {m for t in (*tables.values(),) for field in t.model_fields.values() for m in _models(field.annotation)}
+    nested = {m for t in tables.values() for field in t.model_fields.values() for m in _models(field.annotation)}
     placed = {settings.Settings, *nested, *(tables[name] for _, name in read)}
     if stray := [name for name, table in tables.items() if table not in placed]:
         raise SystemExit(f"No call of `.section(...)` names {', '.join(stray)}, so its settings cannot be documented.")
@@ -120,9 +138,8 @@ def settings_md() -> str:
     for section, tables in {"": [settings.Settings], **sections()}.items():
         fields = {name: field for table in tables for name, field in table.model_fields.items()}
         if fields:
-            variable = "_".join(filter(None, ["BURNISH", section.upper(), next(iter(fields)).upper()]))
             out += [f"## `[{section}]`" if section else "## Shared settings", ""]
-            out += [f"As variables: `{variable}`, and so on.", ""]
+            out += [f"Their variables start with `BURNISH_{section.upper()}{'_' * bool(section)}`.", ""]
             out += _table(["Setting", "Value", "Default", "Meaning"], [_setting(*item) for item in fields.items()])
     return _page("settings", out)
 

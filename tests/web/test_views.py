@@ -40,6 +40,12 @@ def test_what_does_not_exist_is_a_page_that_says_so(site, path):
     assert (response.status_code, "That did not work" in response.text) == (404, True)
 
 
+def test_a_message_sets_its_commands_as_code_and_what_was_asked_for_as_text(site):
+    page = site.get("/runs/<b>").text
+
+    assert "There is no run &#34;&lt;b&gt;&#34;. <code>burnish history</code> lists the runs." in page
+
+
 def test_skills_come_worst_first_and_follow_new_outcomes(site, ledger, skill, tmp_path):
     use(ledger, tmp_path / "fine", "pass", "pass")
     use(ledger, tmp_path / "once", "fail")
@@ -153,6 +159,11 @@ def test_history_says_why_and_undoes(site, skill):
     assert "Undid" in site.post(f"/changes/{result.change}/undo").text
     assert (skill / "SKILL.md").read_text() == SKILL
     assert "already undone" in site.post(f"/changes/{result.change}/undo").text
+
+
+@pytest.mark.parametrize("wanted", ["~nobody-here x", "word " * 100, "a\0b", "!!!"], ids=lambda text: repr(text[:8]))
+def test_any_text_may_be_searched_for(site, wanted):
+    assert [site.get(path, q=wanted).status_code for path in ("/", "/changes")] == [200, 200]
 
 
 def test_an_undo_that_would_lose_later_work_or_names_no_change_does_nothing(site, skill):

@@ -21,11 +21,11 @@ def measured_skills(ledger: Ledger) -> dict[str, Measured]:
     rows = ledger.db.rows(
         """SELECT skill, name, CASE
                WHEN kind = 'eval' THEN json_extract(data, '$.result.pass_rate')
-               WHEN kind = 'compare' THEN NULL
+               WHEN kind NOT IN ('improve', 'prune') THEN NULL
                WHEN json_extract(data, '$.result.change') IN (SELECT id FROM changes WHERE state = 'landed')
                    THEN json_extract(data, '$.result.after')
                ELSE json_extract(data, '$.result.before') END
-           FROM runs WHERE kind IN ('eval', 'compare', 'improve', 'prune') ORDER BY started"""
+           FROM runs ORDER BY started"""
     )
     changed = ledger.db.rows("SELECT skill, json_extract(data, '$.name') FROM changes GROUP BY skill")
     found = {skill: Measured(name, None) for skill, name in changed}

@@ -69,7 +69,7 @@ def _respond(site: Site, view: View, request: Request, form: dict[str, str]) -> 
             visit = Visit(site, ledger, request.scope["path"], query, form)
             try:
                 return view(visit, **request.path_params)
-            except BurnishError as error:
+            except (BurnishError, OSError) as error:
                 missing = request.method != "POST" and isinstance(error, BadInput)
                 return visit.render("failed.html", code=404 if missing else 409, message=str(error))
     except BurnishError as error:

@@ -17,12 +17,12 @@ from burnish.workflows.session import Session
 def listing(visit: Visit) -> Response:
     ids = overview.pending_ids(visit.ledger)
     pager = visit.pager(len(ids))
-    decisions = [_public(visit, one) for one in ids[pager.start : pager.end]]
+    decisions = [public(visit.ledger.decisions.get(one)) for one in ids[pager.start : pager.end]]
     return visit.render("inbox.html", decisions=decisions, pager=pager)
 
 
 def show(visit: Visit, decision: str, *, error: str = "") -> Response:
-    shown, ids = _public(visit, decision), overview.pending_ids(visit.ledger)
+    shown, ids = public(visit.ledger.decisions.get(decision)), overview.pending_ids(visit.ledger)
     place = ids.index(decision) if decision in ids else None
     return visit.render(
         "decision.html",
@@ -40,7 +40,7 @@ def show(visit: Visit, decision: str, *, error: str = "") -> Response:
 
 def answer(visit: Visit, decision: str) -> Response:
     """Goes on to the next decision. When acting fails, this one comes back with the edited text kept."""
-    skill, before = _public(visit, decision).skill, overview.pending_ids(visit.ledger)
+    skill, before = visit.ledger.decisions.get(decision).skill, overview.pending_ids(visit.ledger)
     try:
         with Session(Path(skill) if skill else None, {}) as session:
             outcome = resolve(session, decision, visit.form.get("answer", ""), visit.form.get("edited"))
@@ -57,6 +57,6 @@ def shortcuts(choices: Sequence[str]) -> dict[str, str]:
     return {one: one.lower() if one.lower() in ("a", "b") else str(n) for n, one in enumerate(choices[:9], 1)}
 
 
-def _public(visit: Visit, decision: str) -> Decision:
+def public(decision: Decision) -> Decision:
     """Templates never get `private`, which holds the key to a blind A/B."""
-    return replace(visit.ledger.decisions.get(decision), private={})
+    return replace(decision, private={})

@@ -14,6 +14,7 @@ from burnish.ledger import overview
 from burnish.ledger.ledger import Ledger
 from burnish.reports.html.page import RunPage, run_page
 from burnish.web.visit import Visit
+from burnish.workflows.learn.answers import AGREEMENT
 
 RECENT_RUNS = 20
 MOST_TRIED = 200
@@ -36,6 +37,7 @@ def listing(visit: Visit) -> Response:
         "judges.html",
         agreements=list(marks.agreements(marked).values()),
         wrong=[one for one in reversed(marked) if not one.data["right"]][:MOST_LISTED],
+        picks=[row.data["agree"] for row in visit.ledger.evidence.find(AGREEMENT)],
         check=_spot_check(visit.ledger, {one.id for one in marked}),
     )
 

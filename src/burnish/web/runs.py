@@ -26,8 +26,9 @@ def live_runs(ledger: Ledger) -> set[str]:
 
 
 def _holds_lock(ledger: Ledger, run: Run) -> bool:
+    # In this order, so that the skill's own lock is not taken from under another command while the run is alive.
     try:
-        with skill_lock(ledger.home, run.skill), skill_lock(ledger.home, run.skill / run.kind):
+        with skill_lock(ledger.home, run.skill / run.kind), skill_lock(ledger.home, run.skill):
             _dead.add((run.id, run.updated))
     except Busy:
         return True

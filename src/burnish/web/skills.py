@@ -13,6 +13,7 @@ from burnish.core.errors import BadInput
 from burnish.evidence.ranking import Standing
 from burnish.ledger import overview
 from burnish.ledger.ledger import Ledger
+from burnish.web.inbox import public
 from burnish.web.runs import with_status
 from burnish.web.trend import Trend, trend
 from burnish.web.visit import Visit
@@ -64,7 +65,7 @@ def show(visit: Visit) -> Response:
         changes=changes,
         effects={change: f"Passes in use: {effect}" for change, effect in effects(ledger, changes).items()},
         troubles=[one for one in reversed(uses) if one.is_signal][:MOST_LISTED],
-        decisions=ledger.decisions.find(skill=path)[:MOST_LISTED] if path else [],
+        decisions=list(map(public, ledger.decisions.find(skill=path)[:MOST_LISTED])) if path else [],
         runs=with_status(ledger, overview.page_of_runs(ledger, 0, MOST_LISTED, path)),
         all_runs=overview.count(ledger, "runs", skill=path),
     )

@@ -59,8 +59,8 @@ def when(time: str) -> str:
 
 
 def prose(text: str) -> Markup:
-    """One of our own messages, with the commands that it gives in backticks set as code."""
-    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", escape(printable(text))))
+    """`text` escaped, with what it gives in backticks set as code."""
+    return Markup(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def folder_name(path: str) -> str:

@@ -18,6 +18,7 @@ MOST_OUTPUTS = 40
 STYLE = TEMPLATES / "style.css", TEMPLATES / "run.css"
 
 _WORDS = {"improved": "Improved", "worse": "Worse", "no-gain": "No gain", "inconclusive": "Inconclusive"}
+_NO_VERDICT = "This kind of run has no verdict. `burnish review` and `burnish history` list what came of it."
 _TONES = {"improved": "good", "worse": "bad", "inconclusive": "wary"}
 
 
@@ -42,7 +43,7 @@ def status(run: Run, *, live: bool = False) -> Status:
     if run.kind == "prune" and result.get("tokens_saved"):
         return Status("Pruned", "good")
     verdict = result.get("verdict", "")
-    return Status(_WORDS.get(verdict, "Done"), _TONES.get(verdict, "plain"))
+    return Status(_WORDS.get(verdict, verdict or "Done"), _TONES.get(verdict, "plain"))
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ class RunPage:
             where = plural(result["cases"], "case")
             return f"Passes {percent(result['pass_rate'])} of its checks on {where} (95% interval {low} to {high})."
         if "recall" in result and not result["reason"]:
-            return f"Triggers with precision {percent(result['precision'])} and recall {percent(result['recall'])}."
-        return str(result.get("summary") or result.get("reason") or "This run measured nothing, so it has no verdict.")
+            return f"Precision {percent(result['precision'])}, recall {percent(result['recall'])}." + (
+                " A model was asked whether it would load the skill, and no agent was run." * result["simulated"]
+            )
+        return str(result.get("summary") or result.get("reason") or _NO_VERDICT)
 
     @property
     def bar(self) -> IntervalBar | None:
