@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from burnish.evidence.outcomes import Outcome, TraceEvent
-from burnish.evidence.traces import Habits, detect, read_trace, traced_runs, went_badly
+from burnish.evidence.traces import Habits, detect, outcome_of, read_trace, traced_runs
 
 PLAIN = Habits(skill_text="# Memo\n", vault=Path("/home/me/brain"))
 GRILLING = Habits(skill_text="## Phase 1: Grill\n")
@@ -63,5 +63,5 @@ def test_a_run_goes_with_an_outcome_of_its_session_or_else_of_its_day():
 
     run = [call("Read")]
 
-    assert went_badly(run, failure("2031-03-01")) and went_badly(run, failure("2031-03-02", "s"))
-    assert not went_badly(run, failure("2031-03-02")) and not went_badly(run, failure("2031-03-01", "other"))
+    assert outcome_of(run, failure("2031-03-01")) and outcome_of(run, failure("2031-03-02", "s"))
+    assert not outcome_of(run, failure("2031-03-02")) and not outcome_of(run, failure("2031-03-01", "other"))

@@ -31,7 +31,8 @@ _NEXT = r"(?=[\s,;]*(?:\||\Z)|[\s,;]+[A-Za-z][\w-]*=)"
 _PAIR = re.compile(
     rf"""(?<![^\s|,;])([A-Za-z][\w-]*)=(?:"(.*?)(?<!\\)"{_NEXT}|“(.*?)”{_NEXT}|'(.*?)'{_NEXT}|([^|]*?){_NEXT})"""
 )
-_DAY = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_DAY = re.compile(r"(2\d{3})[/.-](\d\d?)[/.-](\d\d?)")
 _PLAIN = re.compile(r"[\w./:@#+~-]+")
 
 
@@ -41,11 +42,11 @@ class Malformed(ValueError):
 
 def parse_line(line: str) -> Outcome:
     """One entry. Unknown keys are kept in `extras`. It is not yet redacted."""
-    line = line.strip().removeprefix("- ").strip("|").strip()
+    line = _COLOUR.sub("", line).strip().removeprefix("- ").strip("|").strip()
     parts = [part.strip() for part in line.split("|", 6)]
     if len(parts) < 7:
         raise Malformed(f"it has {len(parts)} of the 7 fields")
-    own = _STAMP.search(line) is not None
+    own = _STAMP.search(line)
     date, skill, action, source, output = (_own_text(part) for part in parts[:5]) if own else parts[:5]
     time = _time(date)
     word = _WORD.match(parts[6])
@@ -61,7 +62,7 @@ def parse_line(line: str) -> Outcome:
         pairs = _pairs(parts[5])[1] | pairs
     commit, count = _HASH.match(parts[5]), re.match(r"\d{1,6}", pairs.get("corrections", ""))
     return Outcome(
-        time=pairs["at"] if pairs.get("at", "").startswith(time[:10]) else time,
+        time=_stamped(time, own[0].partition("=")[2]) if own else time,
         skill=skill,
         result=_RESULTS[word[1].lower()],
         action=action,
@@ -88,6 +89,12 @@ def _time(text: str) -> str:
     except ValueError:
         raise Malformed(f'"{one_line(redact(text), 30)}" is not a date such as 2031-03-01') from None
     return moment.isoformat() if clock else moment.date().isoformat()
+
+
+def _stamped(day: str, at: str) -> str:
+    """The exact time, unless someone has since changed the line's date."""
+    _time(at)
+    return at if at.startswith(day[:10]) else day
 
 
 def _pairs(text: str) -> tuple[str, dict[str, str]]:

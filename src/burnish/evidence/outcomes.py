@@ -126,7 +126,7 @@ def stored_outcomes(ledger: Ledger, skill: Path | None = None) -> dict[Path, lis
     found: dict[Path, list[Outcome]] = {}
     for row in ledger.evidence.find(OUTCOME, skill):
         data = {name: value for name, value in row.data.items() if name in known}
-        found.setdefault(Path(row.skill), []).append(Outcome(**data, id=row.id))
+        found.setdefault(Path(row.skill), []).append(Outcome(**data | {"id": row.id, "time": row.time}))
     return found
 
 

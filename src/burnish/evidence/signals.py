@@ -11,10 +11,10 @@ from burnish.evidence.traces import Detector
 
 @dataclass(frozen=True, kw_only=True)
 class Signals:
-    """`faults` counts the runs that both went badly and showed each fault of process."""
+    """`faults` holds, for each fault of process, the bad outcome of every traced run that showed it."""
 
     outcomes: Sequence[Outcome] = ()
-    faults: Mapping[Detector, int] = field(default_factory=dict)
+    faults: Mapping[Detector, Sequence[Outcome]] = field(default_factory=dict)
     grill: Sequence[Mention] = ()
     aha: Sequence[Mention] = ()
     corrections: Sequence[Correction] = ()

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -15,10 +17,22 @@ Detector = Literal["vault-first", "over-read", "skipped-grill", "missing-referen
 DETECTORS: tuple[Detector, ...] = ("vault-first", "over-read", "skipped-grill", "missing-references")
 
 FAULTS: dict[Detector, tuple[str, str]] = {
-    "vault-first": ("goes to the web before looking in the vault", "search the vault first"),
-    "over-read": ("reads too much, or the same file again and again", "read only the sections that it needs"),
-    "skipped-grill": ("writes its output without the grill phase", "run the grill before writing"),
-    "missing-references": ("ignores its own reference files", "read references/ before writing"),
+    "vault-first": (
+        "goes to the web before looking in the vault",
+        "Search local notes with Grep or Read before any web search",
+    ),
+    "over-read": (
+        "reads too much, or the same file again and again",
+        "Read only the parts of files that are needed, and each once",
+    ),
+    "skipped-grill": (
+        "writes its output without the grill phase",
+        "Run the grill skill before writing or editing a file",
+    ),
+    "missing-references": (
+        "ignores its own reference files",
+        "Read the files in references/ before writing the output",
+    ),
 }
 """What each detector sees, and what is wanted instead."""
 
@@ -81,13 +95,23 @@ def traced_runs(events: Iterable[TraceEvent]) -> list[TracedRun]:
     return [run for run in runs if run]
 
 
-def went_badly(run: TracedRun, signals: Iterable[Outcome]) -> bool:
-    """Whether one of `signals` is from the run's session or, when it names none, from its day."""
-    session, days = run[0].session, {event.time[:10] for event in run}
-    return any(
-        own == session if (own := one.session or one.extras.get("session")) and session else one.time[:10] in days
-        for one in signals
-    )
+def outcome_of(run: TracedRun, outcomes: Iterable[Outcome]) -> Outcome | None:
+    """The first of `outcomes` that is from the run's session or, when it names none, from its day."""
+    session, days = run[0].session, {_local_day(event.time) for event in (run[0], run[-1])}
+    for one in outcomes:
+        own = one.session or one.extras.get("session")
+        if own == session if own and session else _local_day(one.time) in days:
+            return one
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _local_day(time: str) -> str:
+    """Traces are stamped in UTC, and logs with the local date."""
+    try:
+        return datetime.fromisoformat(time).astimezone().date().isoformat()
+    except (ValueError, OverflowError):
+        return time[:10]
 
 
 def detect(run: TracedRun, habits: Habits, enabled: Collection[Detector] = DETECTORS) -> list[Detector]:

@@ -18,6 +18,7 @@ from burnish.evals.rules import COUNTS, describe, run_rule
 from burnish.evidence.corrections import Correction
 from burnish.evidence.diffs import compare_texts
 from burnish.evidence.tokens import COMMON, Prose
+from burnish.evidence.traces import FAULTS, Detector
 from burnish.models.base import Model
 from burnish.propose.wording import instruction, is_label
 
@@ -54,6 +55,12 @@ class WrittenCheck(BaseModel):
 class WrittenChecks(BaseModel):
     one_off: bool = False
     checks: list[WrittenCheck]
+
+
+def process_expectation(detector: Detector) -> Expectation:
+    """Only a runner that reports its tool calls can be held to it."""
+    happens, wanted = FAULTS[detector]
+    return Expectation(happens, Check(wanted, "trace"))
 
 
 def case_for(name: str, request: str, expectations: Sequence[Expectation], corrected: str = "") -> Case:

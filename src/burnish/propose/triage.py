@@ -51,7 +51,7 @@ def triage(
     instructions: Mapping[str, str],
     layout: Sequence[str],
 ) -> Triage:
-    """`instructions` holds each CLAUDE.md by its scope, and `layout` the names at the top of the project."""
+    """`instructions` holds each CLAUDE.md by its scope, and `layout` some paths of the project."""
 
     def verify(answer: Triage) -> str | None:
         needed = {"hook": ("topic", "matcher", "text"), "rule": ("topic", "paths", "text"), "claude-md": ("text",)}

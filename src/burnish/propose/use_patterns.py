@@ -7,8 +7,7 @@ from typing import Literal, get_args
 from burnish.core.text import one_line, words
 from burnish.evidence.outcomes import Outcome
 from burnish.evidence.signals import Signals
-from burnish.evidence.traces import FAULTS
-from burnish.propose.expectations import Expectation
+from burnish.propose.expectations import Expectation, process_expectation
 
 Source = Literal["correction", "interrupt", "result", "question", "trace", "description"]
 """In order of weight: no number of weaker signals outranks a stronger one."""
@@ -51,7 +50,9 @@ def find_patterns(signals: Signals, readings: Sequence[Reading]) -> list[Pattern
     found = [*_from_readings(readings), *_from_outcomes(signals, readings)]
     asked = [question for mention in signals.grill for question in mention.questions]
     found += [Pattern("question", f'leaves people asking "{q}"', "answer it in the skill", 1, 1) for q in asked]
-    found += [Pattern("trace", *FAULTS[name], count, count) for name, count in signals.faults.items()]
+    for name, uses in signals.faults.items():
+        one = process_expectation(name)
+        found.append(Pattern("trace", one.happens, one.wanted, len(uses), len(uses), (one.check.text,)))
     merged = sorted(_merged(found), key=lambda p: (get_args(Source).index(p.source), -p.weight))[:MOST_PATTERNS]
     if signals.bloat:
         happens = f"description is bloated ({', '.join(signals.bloat)})"

@@ -251,3 +251,14 @@ def test_trouble_with_github_is_a_warning_and_the_next_run_catches_up(folder, gi
     assert len(memory().issues) == 1
     ledger.evidence.delete(row.id for row in ledger.evidence.find("issue"))  # As if the answer had been lost.
     assert memory().issues == () and len(github.issues) == 1
+
+
+def test_two_notes_on_one_rule_are_written_in_turn(folder, skill, says, monkeypatch):
+    note(folder, "a.md"), note(folder, "b.md")
+    says("skill")
+    monkeypatch.setitem(ENCODING, "edits", [{"old": "product first.", "new": "product first, then its price."}])
+
+    assert [(one.note, one.deleted) for one in memory().triaged] == [("a", True)]
+
+    monkeypatch.setitem(ENCODING, "edits", [])
+    assert [(one.note, one.deleted) for one in memory().triaged] == [("b", True)]

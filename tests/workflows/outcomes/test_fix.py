@@ -308,3 +308,20 @@ def test_pushing_is_a_setting_and_tags_count_on(skill, repo, vault, git, tmp_pat
     assert git(repo, "rev-list", "--count", "origin/main..main") == "0"
     assert any("not pushed" in note for note in result.notes)  # The vault has no remote.
     assert result.report.endswith("-shelf-label-2.md")
+
+
+def test_a_fault_of_process_becomes_a_case_when_the_runner_shows_its_tool_calls(skill, vault, api):
+    shutil.rmtree(skill / "evals")
+    vault.log("fail", 'args="Label the oat loaf."')
+    vault.trace(("WebSearch", {"query": "oat"}))
+    api.answer = lambda call: (
+        findings(["Grep notes" in call.prompt]) if "local notes" in call.prompt and call.shape else usual_answer(call)
+    )
+
+    def agent(task):
+        return burnish.Output("Oat loaf.", files={}, tools=("Grep notes",) if "Grep" in task.skill else ("WebSearch",))
+
+    result = burnish.improve(skill, vault=vault, runner=agent, judge="openai:fake")
+
+    assert (result.landed, result.cases_added) == (True, 1)
+    assert "local notes with Grep or Read before any web search" in result.text

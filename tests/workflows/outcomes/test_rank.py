@@ -100,7 +100,8 @@ def test_awkward_text_reads_back_from_the_vault_and_the_ledger_without_its_secre
 def test_many_processes_append_whole_lines(tmp_path):
     script = (
         "import sys; from pathlib import Path; from burnish.landing.append import append_line\n"
-        "for n in range(50): append_line(Path(sys.argv[1]), Path(sys.argv[1], 'a.log'), f'{n:02}' + sys.argv[2] * 20000)"
+        "home = Path(sys.argv[1])\n"
+        "for n in range(50): append_line(home, home / 'a.log', f'{n:02}' + sys.argv[2] * 20000)"
     )
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda mark: subprocess.run([sys.executable, "-c", script, tmp_path, mark], check=True), "abcd"))

@@ -14,7 +14,8 @@ from burnish.models.calls import Calls
 from burnish.propose.triage import SkillEncoding, Triage, encode_in_skill, triage
 from burnish.skills.skill import Skill, find_skills, is_installed_copy, load_skill, read_text
 
-MOST_NAMES = 40
+MOST_NAMES = 30
+NAMES_IN_EACH = 3
 
 _SKILL_FOLDERS = (".claude/skills", ".agents/skills", ".codex/skills", "skills")
 
@@ -67,8 +68,7 @@ def surroundings(folder: MemoryFolder, shared: Iterable[Path], warn: Callable[[s
 def make_plan(calls: Calls, model: Model, note: Note, around: Surroundings) -> Plan:
     files = {scope: around.instructions(scope) for scope in ("project", "user")}
     instructions = {scope: _readable(file) for scope, file in files.items() if file and file.is_file()}
-    names = (p.name + "/" * p.is_dir() for p in around.project.glob("[!.]*")) if around.project else ()
-    found = triage(calls, model, note, around.skills, instructions, sorted(names)[:MOST_NAMES])
+    found = triage(calls, model, note, around.skills, instructions, _layout(around.project) if around.project else [])
     root, name = around.root(found.scope), slug(found.topic or note.path.stem)
     if found.tier == "skill" and (skill := around.skills.get(found.skill)):
         encoding = encode_in_skill(calls, model, note, skill)
@@ -83,6 +83,13 @@ def make_plan(calls: Calls, model: Model, note: Note, around: Surroundings) -> P
     if found.tier == "claude-md" and root:
         return Plan(triage=found, root=root, target=around.instructions(found.scope))
     return Plan(triage=found)
+
+
+def _layout(project: Path) -> list[str]:
+    """Enough of the project's paths to write globs for it."""
+    top = sorted(project.glob("[!.]*"))[:MOST_NAMES]
+    shown = (path for entry in top for path in (sorted(entry.glob("[!.]*"))[:NAMES_IN_EACH] or [entry]))
+    return [str(project), *(path.relative_to(project).as_posix() + "/" * path.is_dir() for path in shown)]
 
 
 def _readable(file: Path) -> str:

@@ -57,7 +57,12 @@ def triage_notes(
     around = {folder: surroundings(folder, table.skills, session.warn) for folder in dict.fromkeys(f for _, f in due)}
     plans = session.calls.gather([partial(_plan, session, model, note, around[folder]) for note, folder in due])
     planned = list(zip(due, plans, strict=True))
-    triaged = [_carry_out(session, note, folder.path, plan) for (note, folder), plan in planned if plan]
+    triaged: list[Triaged] = []
+    for (note, folder), plan in planned:
+        if plan and _is_overtaken(session, plan, triaged):
+            session.warn(f"{note.file} waits for the next run, since another note has just changed the same rule.")
+        elif plan:
+            triaged.append(_carry_out(session, note, folder.path, plan))
     return triaged, [note.file for (note, _), plan in planned if plan is None]
 
 
@@ -67,6 +72,16 @@ def _plan(session: Session, model: Model, note: Note, around: Surroundings) -> P
     except (CallFailed, OverBudget) as error:
         session.warn(f"{note.file} was not triaged. {error}")
         return None
+
+
+def _is_overtaken(session: Session, plan: Plan, done: Sequence[Triaged]) -> bool:
+    if plan.encoding is None or not any(one.change and one.artifact == str(plan.target) for one in done):
+        return False
+    try:
+        file_changes(plan, session.settings.size_limit)
+    except BadInput:
+        return True
+    return False
 
 
 def _carry_out(session: Session, note: Note, folder: Path, plan: Plan) -> Triaged:

@@ -15,7 +15,13 @@ from burnish.evidence.corrections import Correction
 from burnish.evidence.outcomes import Outcome
 from burnish.evidence.signals import Signals
 from burnish.models.base import CallFailed, Model
-from burnish.propose.expectations import Expectation, case_for, derive_expectations, write_expectations
+from burnish.propose.expectations import (
+    Expectation,
+    case_for,
+    derive_expectations,
+    process_expectation,
+    write_expectations,
+)
 from burnish.propose.use_patterns import Reading
 from burnish.propose.variants import Fault
 from burnish.skills.skill import Skill
@@ -69,7 +75,21 @@ def draw_cases(session: Session, skill: Skill, suite: Suite, signals: Signals, u
             have |= {(request, one.check.text) for one in fresh}
             name = correction.id if correction else outcome.id
             cases.append(case_for(name, request, fresh, correction.after if correction else ""))
+    for request, one in _process_checks(session, signals):
+        if one.check.text not in unwanted:
+            faults[one.check.text] = Fault(one)
+            cases += [case_for(digest(request, one.check.text), request, [one])] * (
+                (request, one.check.text) not in have
+            )
     return Drawn(readings, cases, faults)
+
+
+def _process_checks(session: Session, signals: Signals) -> list[tuple[str, Expectation]]:
+    """A request for each fault of process, when the runner shows its tool calls and a judge can read them."""
+    if not (signals.faults and session.model("runner", probe=False).acts and capable_judge(session, probe=False)):
+        return []
+    asked = {name: [one.args for one in uses if one.args] for name, uses in signals.faults.items()}
+    return [(requests[-1], process_expectation(name)) for name, requests in asked.items() if requests]
 
 
 def _read(

@@ -63,7 +63,9 @@ def fix(
             session.say(one_line(str(pattern), 300))
         # Asked for before anything lands, so that a run that has to wait for a model changes nothing.
         trim = try_trim(session, skill, suite) if signals.bloat else None
-        faults = {check: drawn.faults[check] for pattern in patterns for check in pattern.checks}
+        faults = {
+            check: drawn.faults[check] for pattern in patterns for check in pattern.checks if check in drawn.faults
+        }
 
         def proposer(own: Proposer) -> Proposer:
             varied = with_variants(own, faults) if faults else own

@@ -1,6 +1,5 @@
 """Collects the six signals on a skill, and remembers which of them a run has already seen."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from burnish.evidence.corrections import Correction, find_corrections
 from burnish.evidence.mentions import Mention, find_mentions
 from burnish.evidence.outcomes import Outcome, logged_path, stored_trace
 from burnish.evidence.signals import Signals
-from burnish.evidence.traces import FAULTS, Detector, Habits, detect, read_trace, traced_runs, went_badly
+from burnish.evidence.traces import FAULTS, Detector, Habits, detect, outcome_of, read_trace, traced_runs
 from burnish.skills.lint import description_bloat
 from burnish.skills.skill import Skill
 from burnish.workflows.outcomes.settings import OutcomeSettings
@@ -54,8 +53,9 @@ def gather(session: Session, table: OutcomeSettings, skill: Skill, can_trim: Cal
     places = [place for place in (table.vault, *sources, skill.root) if place and place.is_absolute()]
     runs = {one.commit for one in everything if one.commit and not one.output}
     corrections = find_corrections(outcomes, places, runs=runs, days=table.correction_days)
+    # Notes only name a skill. Without a use of this one on record, they may well mean a namesake.
     grill, aha = (
-        list(find_mentions(folder, skill.name, session.warn)) if folder else []
+        list(find_mentions(folder, skill.name, session.warn)) if folder and outcomes else []
         for folder in (table.place(table.grill), table.place(table.aha))
     )
     bloat = description_bloat(skill.description)
@@ -66,8 +66,8 @@ def gather(session: Session, table: OutcomeSettings, skill: Skill, can_trim: Cal
     outcomes = [one for one in outcomes if one.is_signal and one.id not in used]
     corrections = [one for one in corrections if correction_id(skill, one) not in used]
     faults = _faults(session, table, skill, [*outcomes, *(one.outcome for one in corrections)])
-    for name, count in faults.items():
-        row = _row(skill, "process", f"In {plural(count, 'traced run')} that went badly, it {FAULTS[name][0]}.")
+    for name, uses in faults.items():
+        row = _row(skill, "process", f"In {plural(len(uses), 'traced run')} that went badly, it {FAULTS[name][0]}.")
         rows.append(replace(session.ledger.evidence.get(row.id) or row, state=TRIED))
     still_open = Signals(
         outcomes=outcomes,
@@ -113,10 +113,12 @@ def _mention_rows(skill: Skill, grill: Sequence[Mention], aha: Sequence[Mention]
     yield from (_row(skill, "aha", one.passages[0]) for one in aha if one.passages)
 
 
-def _faults(session: Session, table: OutcomeSettings, skill: Skill, bad: Sequence[Outcome]) -> Counter[Detector]:
+def _faults(
+    session: Session, table: OutcomeSettings, skill: Skill, bad: Sequence[Outcome]
+) -> dict[Detector, list[Outcome]]:
     """A fault of process counts only in a run that an outcome says went badly."""
     if not bad or not table.detectors:
-        return Counter()
+        return {}
     folder = table.place(table.traces)
     file = folder and folder / f"{skill.root.name}.jsonl"
     logged = read_trace(file, skill.root.name, session.warn) if file and file.is_file() else []
@@ -129,4 +131,9 @@ def _faults(session: Session, table: OutcomeSettings, skill: Skill, bad: Sequenc
         repeated_reads=table.repeated_reads,
     )
     runs = traced_runs(logged) or traced_runs(stored_trace(session.ledger, skill.root))
-    return Counter(name for run in runs if went_badly(run, bad) for name in detect(run, habits, table.detectors))
+    faults: dict[Detector, list[Outcome]] = {}
+    for run in runs:
+        if outcome := outcome_of(run, bad):
+            for name in detect(run, habits, table.detectors):
+                faults.setdefault(name, []).append(outcome)
+    return faults

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from burnish.core.changes import Evidence
-from burnish.core.errors import BurnishError, Waiting
+from burnish.core.errors import BadInput, BurnishError, OverBudget, Waiting
 from burnish.core.text import digest
 from burnish.core.trials import Usage
 from burnish.evidence.ranking import Standing
@@ -72,6 +72,8 @@ def nightly(
 
     Given `skills`, it only improves those. Whatever the user has undone is never landed again.
     """
+    if options.get("evals") and len(skills) != 1:
+        raise BadInput("--evals belongs to one skill. Name that skill, or leave the flag out.")
     with Session(None, options) as session:
         ledger, night = session.ledger, _Night(session, options)
         table = outcome_settings(session.settings, vault=vault)
@@ -136,7 +138,7 @@ def _improve(
 ) -> list[ImproveResult]:
     results: list[ImproveResult] = []
     for root in (root for root in roots if root.is_dir() and not is_installed_copy(root)):
-        if len(results) >= most:
+        if sum(bool(one.usage.rollouts) for one in results) >= most:
             break
         if (options := night.left()) is None:
             night.session.warn("The budget is spent, so any further skills wait for the next run.")
@@ -149,6 +151,11 @@ def _improve(
                     results.append(fix(session, own, skill, gathered, unattended=True, baseline=False, memory=memory))
                     if results[-1].verdict == "unmeasured":
                         night.errors.append((3, f"{skill.name}: {results[-1].summary}"))
+            except OverBudget:
+                if not night.usage.calls:
+                    raise
+                night.session.warn(f"The budget is spent, so {root.name} waits for the next run.")
+                break
             finally:
                 night.spent.append(session.usage)
                 night.session.notes += [note for note in session.notes if note not in night.session.notes]

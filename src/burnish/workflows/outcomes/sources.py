@@ -8,7 +8,7 @@ from pathlib import Path
 
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
-from burnish.core.text import digest, plural
+from burnish.core.text import digest, plural, slug
 from burnish.evidence.logs import read_log
 from burnish.evidence.outcomes import Outcome, logged_path, stored_outcomes
 from burnish.ledger.ledger import Ledger
@@ -30,7 +30,7 @@ def bare_name(name: str) -> str:
 
 def logged(table: OutcomeSettings, warn: Warn, names: Iterable[str] | None = None) -> Iterator[Outcome]:
     """The entries in the vault's logs, or in those of `names`. burnish's own are left out."""
-    folder, wanted = table.place(table.logs), names and {name.lower() for name in names}
+    folder, wanted = table.place(table.logs), names and {own.lower() for name in names for own in (name, slug(name))}
     for path in sorted(folder.glob("*.[lL][oO][gG]")) if folder else ():
         if wanted is None or path.stem.lower() in wanted:
             try:
@@ -45,8 +45,9 @@ def skill_in(source: str, name: str) -> Path | None:
     if not repo.is_absolute() or name in ("", ".", "..") or {"/", "\\", "\0"} & set(name):
         return None
     try:
-        itself = [repo / SKILL_FILE] if repo.name.lower() == name and (repo / SKILL_FILE).is_file() else []
-        patterns = (f"{layout.format(glob.escape(name))}/{SKILL_FILE}" for layout in _LAYOUTS)
+        itself = [repo / SKILL_FILE] if repo.name.lower() == name.lower() and (repo / SKILL_FILE).is_file() else []
+        any_case = "".join(f"[{c.lower()}{c.upper()}]" if c.isascii() and c.isalpha() else glob.escape(c) for c in name)
+        patterns = (f"{layout.format(any_case)}/{SKILL_FILE}" for layout in _LAYOUTS)
         files = itself or (file for pattern in patterns for file in sorted(repo.glob(pattern)))
         return next((file.parent.resolve() for file in files if not is_installed_copy(file)), None)
     except (OSError, ValueError):
