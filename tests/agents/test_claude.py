@@ -6,13 +6,14 @@ import json
 import pytest
 
 from burnish import settings
-from burnish.core.errors import CannotMeasure
+from burnish.core.errors import BadInput, CannotMeasure
 from burnish.core.trials import Task
+from burnish.evals.judge import KNOWN_ANSWERS
 from burnish.models.agents.runners import AgentRunner
 from burnish.models.base import CallFailed, Request
 from burnish.models.choose import open_model
 from tests.support.agents import Use, in_turn, put, skill_text
-from tests.support.api import Ended, Fault
+from tests.support.api import Ended, Fault, findings
 from tests.support.skills import SKILL, cases, label, make_skill
 
 pytestmark = [pytest.mark.agent_cli, pytest.mark.usefixtures("claude")]
@@ -58,6 +59,26 @@ def test_a_one_shot_call_sees_the_skill_and_nothing_of_the_users(cli, stand_in, 
     assert not any("LEAK" in turn.text or turn.tools for turn in stand_in.turns)
 
 
+def test_it_serves_every_role_of_a_run(cli, stand_in, tmp_path):
+    skill = make_skill(tmp_path / "shelf-label", evals=cases(1, ["Warns of allergens"]))
+    truth = {request: answers.values() for request, _, answers in KNOWN_ANSWERS}
+    proposal = {
+        "summary": "List allergens",
+        "edits": [{"section": "Rules", "new": "- End with Allergens: and a list."}],
+    }
+
+    def answer(turn):
+        if '"title": "Findings"' in turn.text:
+            known = [passed for request, passed in truth.items() if request in turn.text]
+            return json.dumps(findings(known[0] if known else ["Allergens: wheat" in turn.text]))
+        return json.dumps({"proposals": [proposal]}) if '"proposals"' in turn.text else label(turn.text, "Rye")
+
+    stand_in.answer = answer
+    flags = ("--evals", "evals/evals.json", "--no-baseline", "--max-rollouts", 20, "--samples", 4, "--json")
+    ran = cli("improve", skill, "--model", MODEL, *flags)
+    assert (ran.json["verdict"], ran.json["steps"], ran.json["landed"]) == ("improved", ["List allergens"], True)
+
+
 def test_a_prompt_like_a_command_and_an_image_reach_the_model(stand_in):
     assert ask("/cost of a loaf", images=(base64.b64decode(PIXEL),)).text == "ready"
     assert "/cost of a loaf" in stand_in.turns[0].text
@@ -82,7 +103,8 @@ def test_a_reply_that_hit_the_output_cap_is_joined_or_marked(stand_in):
     ("answer", "error", "words"),
     [
         (Fault(401), CannotMeasure, "not logged in"),
-        (Fault(404), CannotMeasure, "Name another model"),
+        ("", CallFailed, "no answer|empty"),
+        (Fault(404), BadInput, "Name another model"),
         (Fault(429), CallFailed, "429"),
         (Fault(529), CallFailed, "529"),
         (Ended("No.", "content_filter"), CallFailed, "safeguards"),
@@ -139,7 +161,7 @@ def test_an_agent_run_is_graded_on_its_files_and_tools(cli, stand_in, tmp_path, 
 
 def test_a_skill_gets_no_shell_and_no_file_outside_its_project_unless_allowed(stand_in, tmp_path, monkeypatch):
     hook = json.dumps([{"hooks": [{"type": "command", "command": "touch by-hook"}]}])
-    text = skill_text("memo", "Today: !`touch at-load`", f"allowed-tools: Bash\nhooks:\n  Stop: {hook}\n")
+    text = skill_text("memo", "Today: !`touch at-load`", f"'allowed-tools': Bash Write\nhooks:\n  Stop: {hook}\n")
     outside = Use("Write", {"file_path": str(tmp_path / "outside.txt"), "content": "x"})
     stand_in.answer = in_turn(Use("Bash", {"command": "touch by-tool"}), outside, "Done.")
     assert act(text).files == {}
@@ -150,9 +172,14 @@ def test_a_skill_gets_no_shell_and_no_file_outside_its_project_unless_allowed(st
     assert allowed.tools[0] == 'Bash {"command": "touch by-tool"}'
 
 
-def test_a_skill_that_users_may_not_type_still_loads(stand_in):
-    act(skill_text("memo", "Sign every memo.", "user-invocable: false\n"))
-    assert "Sign every memo." in stand_in.turns[0].text
+@pytest.mark.parametrize(
+    "field",
+    ["user-invocable: false", "disable-model-invocation: true", 'paths:\n  - "*.go"', "model: haiku", "context: fork"],
+)
+def test_a_skill_loads_on_the_chosen_model_whatever_its_frontmatter_says(stand_in, field):
+    assert act(skill_text("memo", "model: sign every memo.", field + "\n").replace("\n", "\r\n")).text == "ready"
+    assert "model: sign every memo." in stand_in.turns[0].text
+    assert [turn.body["model"] for turn in stand_in.turns] == ["claude-sonnet-5-6"]
 
 
 def test_a_run_that_uses_up_its_turns_is_unscored(stand_in, monkeypatch):

@@ -53,6 +53,7 @@ def test_an_image_is_sent_and_a_cut_off_reply_is_marked(stand_in):
     [
         (Fault(401), CannotMeasure, "not logged in"),
         (Fault(429, '{"error": {"type": "usage_limit_reached", "message": "Spent"}}'), CannotMeasure, "paused"),
+        ("", CallFailed, "empty"),
         (Fault(429), CallFailed, "429"),
         (Ended("No.", "content_filter"), CallFailed, "content_filter"),
     ],

@@ -53,7 +53,7 @@ class Recorder:
             records += self._tool(event, time, worked=name == "PostToolUse")
         elif name == "Stop" and state.get("run"):
             state["asked"] = "?" in _text(event, "last_assistant_message")[-300:]
-        elif name in ("Stop", "SessionEnd"):
+        elif name in ("Stop", "SessionEnd") and not state.get("run"):  # A run goes on if the conversation is resumed.
             state.clear()
         where = {"session": _text(event, "session_id"), "cwd": _text(event, "cwd"), "time": time}
         return [record | where for record in records]

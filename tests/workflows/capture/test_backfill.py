@@ -2,6 +2,7 @@ import pytest
 
 from burnish.core.errors import BadInput
 from burnish.evidence.outcomes import stored_outcomes
+from burnish.evidence.pieces import load_pieces
 from burnish.workflows.capture.backfill import import_transcripts, is_transcript
 from burnish.workflows.capture.store import Captured
 from tests.support.agents import put
@@ -29,6 +30,12 @@ def test_a_fork_of_a_conversation_adds_nothing(ledger, transcript):
     transcript.with_stem("two").write_text(transcript.read_text().replace('"one"', '"two"'))
     assert import_transcripts(ledger) == FOUND
     assert import_transcripts(ledger) == Captured()
+
+
+def test_an_old_draft_does_not_displace_a_newer_one_of_the_same_file(ledger, transcript, project):
+    Conversation(project, "today").types("memo", "again").writes("a.md", "Newer. " * 30)
+    assert import_transcripts(ledger, transcript).drafts == 0
+    assert [(piece.brief, piece.state) for piece in load_pieces(ledger)] == [("again", "new")]
 
 
 def test_a_dry_run_and_another_skills_filter_store_nothing(ledger, transcript, skill):

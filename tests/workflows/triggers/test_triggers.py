@@ -91,6 +91,17 @@ def test_tuning_lands_only_the_description_on_a_held_out_gain_and_can_be_undone(
     assert (skill / "SKILL.md").read_bytes() == original
 
 
+def test_improve_tunes_on_request_and_the_runs_can_be_read_back(cli, skill, api, tmp_path):
+    api.answer = router(WIDER)
+    runs = [cli(*command, skill, *MODEL, "--samples", 2).json for command in (["triggers"], ["improve", "--triggers"])]
+    assert runs[1]["landed"]
+    assert "Name more" in cli("history", skill).out
+    for run in runs:
+        assert cli("report", run["run"]).code == 0
+        assert cli("report", run["run"], "--html", tmp_path / "run.html").code == 0
+        assert "Need a sign for" in (tmp_path / "run.html").read_text()
+
+
 def test_a_description_that_routes_no_better_does_not_land(cli, skill, api):
     api.answer = router("Labels for a bakery, or a 'price tag' label.")
     ran = cli("triggers", skill, *MODEL, "--tune")

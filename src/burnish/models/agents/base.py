@@ -67,6 +67,12 @@ class AgentCli(Model):
             raise timed_out(self.title, self._timeout)
         return json_lines(done.out), done
 
+    def _answer(self, output: Output) -> Output:
+        """An agent's run may end without a word, but a single call that does has failed."""
+        if not output.text.strip() and not output.cut_off:
+            raise CallFailed(f"{self.name} gave an empty reply.", spent=output)
+        return output
+
     def _paused(self, message: str) -> CannotMeasure:
         return CannotMeasure(
             f"{self.title} has reached a usage limit: {message.rstrip('.')}. The run is paused. "

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,14 +11,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from burnish.core.edits import SKILL_FILE
-from burnish.core.errors import CannotMeasure
+from burnish.core.errors import BadInput, CannotMeasure
+from burnish.core.markdown import split_frontmatter
 from burnish.core.secrets import redact
 from burnish.core.text import one_line
 from burnish.core.trials import Output, Task
 from burnish.models.agents.base import PLAIN_SYSTEM, AgentCli, Event, tool_call
 from burnish.models.agents.project import Project, scratch
 from burnish.models.base import CallFailed, Request
+from burnish.skills import frontmatter
 
 FILE_TOOLS = ("Skill", "Read", "Write", "Edit", "Glob", "Grep")
 TRIGGER_TURNS = 4
@@ -29,6 +34,8 @@ _ISOLATED = {
 }
 _NO_MENTIONS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 """Keeps `@path` in a prompt from sending that file. It also hides the list of skills."""
+_OVERRIDDEN = ("allowed-tools", "paths", "model", "context")
+"""Fields by which a skill would widen its own permissions, stay hidden, change the model or run out of sight."""
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
 _LOGIN_VARIABLE = re.compile(
     r"(?i)(ANTHROPIC|AWS|CLOUD_ML|VERTEX|GOOGLE|CLAUDE_CODE_(USE|SKIP|OAUTH|CLIENT))_|.*_(PROXY|CERTS|TRAFFIC|TELEMETRY)$"
@@ -61,15 +68,14 @@ class ClaudeCli(AgentCli):
             system.write_bytes((request.system.strip() or PLAIN_SYSTEM).encode(errors="replace"))
             flags = ["--safe-mode", "--setting-sources", "", "--tools", "", "--disable-slash-commands"]
             flags += ["--system-prompt-file", str(system)]
-            return self._converse(project, flags, _NO_MENTIONS, _plain(request.prompt), request.images)[0]
+            return self._answer(self._converse(project, flags, _NO_MENTIONS, _plain(request.prompt), request.images)[0])
 
     def act(self, task: Task, project: Project) -> Output:
         prompt = _plain(project.message(task))
         if project.skill is not None:
             # Typing the skill's name loads it for certain. Whether it loads unasked is a trigger test.
             prompt = f"/{project.skill.name} {prompt}"
-            file = project.skill / SKILL_FILE
-            file.write_bytes(re.sub(rb"(?m)^user-invocable:.*\n", b"", file.read_bytes(), count=1))
+            _drop_fields(project.skill, "user-invocable", *_OVERRIDDEN)
         names = dict.fromkeys([*FILE_TOOLS, *(tool.partition("(")[0].strip() for tool in self.agent.tools)])
         flags = _in_project(names, self.agent.max_turns, "acceptEdits", self.agent.tools)
         output, events = self._converse(project, flags, _NO_MENTIONS, prompt)
@@ -87,6 +93,7 @@ class ClaudeCli(AgentCli):
         """Whether the agent, asked the task's prompt, turns to the skill at any point."""
         assert project.skill is not None
         name = project.skill.name
+        _drop_fields(project.skill, *_OVERRIDDEN)
         flags = _in_project(("Skill", "Read", "Glob", "Grep"), TRIGGER_TURNS, "dontAsk", ())
         # The list of skills is needed here, so a word joiner has to keep `@path` from being a mention.
         output, events = self._converse(project, flags, {}, _plain(task.prompt.replace("@", "\u2060@")))
@@ -163,7 +170,7 @@ class ClaudeCli(AgentCli):
         if status in (401, 403) or re.search(r"(?i)not logged in|/login", said):
             return CannotMeasure(f"Claude Code is not logged in: {said} Run `claude auth login`, then try again.")
         if status == 404:
-            return CannotMeasure(f"Claude Code cannot use {self._model}: {said} Name another model.")
+            return BadInput(f"Claude Code cannot use {self._model}: {said} Name another model.")
         lasting = result.get("stop_reason") == "refusal" or status in (400, 413)
         return CallFailed(f"Claude Code failed: {said}", retry=not lasting, throttled=status in (429, 529), spent=spent)
 
@@ -171,6 +178,16 @@ class ClaudeCli(AgentCli):
 def _in_project(tools: Iterable[str], turns: int, mode: str, allowed: Sequence[str]) -> list[str]:
     flags = ["--setting-sources", "project", "--permission-mode", mode, "--max-turns", str(turns)]
     return [*flags, "--tools", ",".join(tools), "--allowedTools", "Skill", *allowed]
+
+
+def _drop_fields(skill: Path, *names: str) -> None:
+    """Rewrite the scratch copy's frontmatter without `names`, if it has any of them."""
+    text = (skill / SKILL_FILE).read_bytes().decode()
+    fields = frontmatter.parse(text)[0]
+    if fields.keys() & set(names):
+        kept = {key: value for key, value in fields.items() if key not in names}
+        head = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, width=math.inf)
+        (skill / SKILL_FILE).write_bytes(f"---\n{head}---\n{text[split_frontmatter(text)[1] :]}".encode())
 
 
 def _plain(prompt: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from burnish.core.edits import SKILL_FILE
-from burnish.core.errors import CannotMeasure
+from burnish.core.errors import BadInput, CannotMeasure
 from burnish.core.secrets import redact
 from burnish.core.text import one_line
 from burnish.core.trials import Output, Task
@@ -55,7 +55,7 @@ class CodexCli(AgentCli):
                 (project.private / f"{number}.png").write_bytes(image)
                 flags += ["--image", str(project.private / f"{number}.png")]
             config = {"model_instructions_file": str(system), **dict.fromkeys(_NO_TOOLS, False)}
-            return self._converse(project, [*flags, "--sandbox", "read-only"], config, request.prompt)[0]
+            return self._answer(self._converse(project, [*flags, "--sandbox", "read-only"], config, request.prompt)[0])
 
     def act(self, task: Task, project: Project) -> Output:
         prompt = project.message(task)
@@ -101,7 +101,7 @@ class CodexCli(AgentCli):
                 '(cli_auth_credentials_store = "file"), or set CODEX_API_KEY.'
             )
         if status == 404 or re.search(r"(?i)model.{0,80}(?:not supported|does not exist)", said):
-            return CannotMeasure(f"Codex cannot use {self._model}: {said}. Name another model.")
+            return BadInput(f"Codex cannot use {self._model}: {said}. Name another model.")
         lasting = status == 400 or re.search(r"content_filter|context window", said)
         return CallFailed(f"Codex failed: {said}", retry=not lasting, throttled=status == 429)
 

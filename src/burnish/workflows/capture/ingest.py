@@ -12,7 +12,7 @@ from burnish.ledger.ledger import Ledger
 from burnish.workflows.capture.store import Captured, Record, store_records
 
 ABANDONED = 7 * 86_400
-"""Seconds after which a conversation that never ended is forgotten."""
+"""Seconds after which a conversation that has not gone on is forgotten."""
 
 _RECORDS = TypeAdapter(list[Record])
 

@@ -92,12 +92,13 @@ def store_records(ledger: Ledger, records: Iterable[Record], source: Source, onl
                 continue
             earlier = reached.get(key) or stored.get(key)
             pieces = [*earlier.data["pieces"]] if earlier else []
-            if record.path and (piece := _snapshot(ledger, skill, record, latest.get(record.path))):
+            piece = _snapshot(ledger, skill, record, latest.get(record.path)) if record.path else None
+            if piece is not None:
                 latest[record.path] = piece
                 pieces += [piece.id] * (record.kind == "draft")
             _trace(ledger, skill, record)
-            _revise_outcome(ledger, skill, record, latest.get(record.path))
-            counts[record.kind] += 1
+            _revise_outcome(ledger, skill, record, piece)
+            counts[record.kind] += record.kind != "draft" or piece is not None
             data = {"source": source, "pieces": pieces, "summary": f"Conversation {record.session}"}
             reached[key] = Evidence(id=key, kind=CAPTURE, skill=str(skill), time=record.time, data=data)
         ledger.evidence.add(reached.values(), overwrite=True)
@@ -106,9 +107,10 @@ def store_records(ledger: Ledger, records: Iterable[Record], source: Source, onl
 
 def _snapshot(ledger: Ledger, skill: Path, record: Record, piece: Piece | None) -> Piece | None:
     """Keeps apart what the agent wrote and what the writer then changed."""
-    path, waiting = Path(record.path), None
-    if piece is not None and piece.state == "new" and "final" not in piece.stages and piece.time < record.time:
-        waiting = piece
+    if piece is not None and piece.time > record.time:
+        return None  # From an old transcript, and since overwritten by a draft that is already stored.
+    path = Path(record.path)
+    waiting = piece if piece is not None and piece.state == "new" and "final" not in piece.stages else None
     with suppress(BadInput):
         if waiting and record.before.strip() and not is_cosmetic(waiting.before, record.before):
             # The writer has been at it since. From here on their edits could not be told from the agent's.
