@@ -19,6 +19,9 @@ format: install
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format .
 
+docs: install
+	$(BIN)/python docs/generate.py
+
 install: .venv/installed
 
 .venv/installed: pyproject.toml

@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+import burnish
 from burnish.cli.main import COMMANDS
+from tests.support.api import Fault, usual_answer
 from tests.support.skills import SKILL, make_skill
 
 MODEL = ("--model", "openai:fake")
@@ -128,3 +130,23 @@ def test_text_survives_a_legacy_locale(tmp_path, api, monkeypatch):
     done = subprocess.run([sys.executable, "-m", "burnish", "improve", skill, *MODEL], capture_output=True)
     assert (done.returncode, "호밀빵 → crème" in done.stdout.decode()) == (0, True)
     assert "호밀빵 → crème" in (skill / "SKILL.md").read_text(encoding="utf-8")
+
+
+def test_cases_that_never_got_a_score_are_named_and_not_counted(skill, api, cli):
+    api.answer = lambda call: Fault(400) if "rye" in call.prompt else usual_answer(call)
+    ran = cli("eval", skill, *MODEL, "--json")
+    assert (ran.code, ran.json["cases"], ran.json["unscored"]) == (0, 11, 3)
+    assert "got no score" in ran.err
+
+
+def test_a_baseline_that_cannot_be_measured_exits_3(skill, api, cli):
+    api.answer = lambda call: usual_answer(call) if call.system or not call.number else Fault(400)
+    assert cli("eval", skill, *MODEL, "--baseline", "--samples", 1).code == 3
+
+
+def test_each_arm_of_a_comparison_runs_with_its_own_scripts(tmp_path):
+    folders = [make_skill(tmp_path / side / "shelf-label") for side in ("old", "new")]
+    for folder, text in zip(folders, ("Rye", "Allergens: wheat"), strict=True):
+        (folder / "label.sh").write_text(text)
+    result = burnish.compare(*folders, runner=lambda task: (task.skill_folder / "label.sh").read_text())
+    assert (result.verdict, result.gain) == ("improved", pytest.approx(1 / 3))

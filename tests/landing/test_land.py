@@ -149,3 +149,12 @@ def test_a_landing_killed_at_any_point_is_settled_as_wholly_old_or_wholly_new(sk
     assert states == ["landed"] * new
     assert ("price last" in (skill / "SKILL.md").read_text(), (skill / "references/notes.md").exists()) == (new, new)
     assert git(repo, "status", "--porcelain") == ""
+
+
+def test_a_change_that_a_commit_hook_reformatted_is_undone_exactly(skill, repo, ledger):
+    hook = repo / ".git" / "hooks" / "pre-commit"
+    hook.write_text("#!/bin/sh\ngrep -q tidy shelf-label/SKILL.md || { echo tidy >> shelf-label/SKILL.md; exit 1; }\n")
+    hook.chmod(0o755)
+    assert land_edits(ledger, skill, RULE).commit
+    burnish.undo(skill, commit=False)
+    assert (skill / "SKILL.md").read_text() == SKILL

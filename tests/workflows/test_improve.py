@@ -141,3 +141,10 @@ def test_a_runner_that_mostly_fails_gives_unmeasured_and_not_no_gain(skill):
     result = burnish.improve(skill, runner=lambda task: burnish.Output("Rye", cut_off=True))
     assert (result.verdict, result.gain, result.landed) == ("unmeasured", None, False)
     assert result.usage.rollouts == 16
+
+
+def test_added_cases_that_need_a_judge_do_not_block_a_suite_that_code_grades(tmp_path):
+    lesson = {"id": "lesson", "prompt": "Label the bun.", "origin": "correction", "assertions": ["Sounds warm"]}
+    result = burnish.improve(make_skill(tmp_path / "s", evals=[*cases(), lesson]), runner=labeller)
+    assert result.landed
+    assert any("want of a judge" in note for note in result.notes)

@@ -91,3 +91,17 @@ def test_a_second_run_on_the_skill_is_refused_for_free_and_one_on_another_skill_
     assert cli(*command(make_skill(tmp_path / "other" / "shelf-label"))).json["landed"]
     assert json.loads(process.communicate()[0])["landed"]
     assert len(burnish.history()) == 2
+
+
+def test_a_run_is_not_resumed_with_another_functions_replies(skill):
+    def runner_saying(text):
+        def runner(task):
+            if text == "Allergens: wheat" and task.case == "11":
+                raise KeyboardInterrupt
+            return text
+
+        return runner
+
+    with pytest.raises(KeyboardInterrupt):
+        burnish.evaluate(skill, runner=runner_saying("Allergens: wheat"), jobs=1)
+    assert burnish.evaluate(skill, runner=runner_saying("heavenly " * 20)).pass_rate == 0

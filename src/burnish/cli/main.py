@@ -70,6 +70,9 @@ class _Commands(click.Group):
         module, summary = _ALL[cmd_name]
         command: click.Command = getattr(import_module(f"burnish.cli.{module}"), f"{cmd_name}_command")
         command.short_help = summary
+        for param in command.params:
+            if isinstance(param, click.Argument) and param.type is click.STRING:
+                param.type = click.Path(readable=False)  # Still any text, and the shell completes folders.
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -104,6 +107,10 @@ def run(args: Sequence[str]) -> int:
         return _fail(args, message, waiting.exit_code, requests=waiting.requests)
     except BurnishError as error:
         return _fail(args, str(error), error.exit_code)
+    except RuntimeError as error:
+        if "home directory" not in str(error):
+            raise
+        return _fail(args, "A path starts with ~ and the name of no user. Write the path in full.", 2)
     except OSError as error:
         about = f"{error.filename}: " if error.filename else ""
         remedy = "Check the path, its permissions and the free disk space."

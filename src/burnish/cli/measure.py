@@ -36,11 +36,11 @@ def eval_command(
     else:
         for result in results:
             _show_eval(result)
-    if any(result.pass_rate is None and result.cases for result in results):
+    if any((r.pass_rate is None and r.cases) or (r.baseline and r.baseline.gain is None) for r in results):
         return 3
     if fail_under is None:
         return 0
-    low = any(result.pass_rate is not None and result.pass_rate < fail_under - 1e-9 for result in results)
+    low = any(result.pass_rate is not None and not result.pass_rate >= fail_under - 1e-9 for result in results)
     return int(low or any(not grade.passed for result in results for grade in result.static))
 
 

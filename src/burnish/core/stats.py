@@ -110,11 +110,28 @@ def rate_interval(trials: Iterable[Trial]) -> Interval | None:
     return max(0.0, min(low, rate)), min(1.0, max(high, rate))
 
 
-def paired_gain(old: Iterable[Trial], new: Iterable[Trial], *, unseen: bool = False) -> Estimate | None:
+def repeat_variance(trials: Iterable[Trial], assumed: float) -> float:
+    """The variance of a rollout's score between repeats of one case and version.
+
+    With few repeats it stays near the `assumed` one.
+    """
+    cells: dict[tuple[str, str], list[Trial]] = {}
+    for trial in trials:
+        cells.setdefault((trial.version, trial.case), []).append(trial)
+    scores = [_score(own, weights) for own in cells.values() if len(own) > 1 and (weights := _scored_checks(own))]
+    squares = sum(score.variance * score.samples * (score.samples - 1) for score in scores)
+    return (squares + assumed) / (1 + sum(score.samples - 1 for score in scores))
+
+
+def paired_gain(
+    old: Iterable[Trial], new: Iterable[Trial], *, unseen: bool = False, retried: bool = False
+) -> Estimate | None:
     """New minus old, paired by case, over the checks scored in both arms.
 
-    Repeats of a noiseless model are no new evidence, yet any edit reshuffles its answers. So its
-    cases become the samples, when they stand for `unseen` ones or when checks moved both ways.
+    Repeats of a noiseless model are no new evidence, yet any edit may reshuffle its answers. So its
+    cases become the samples, unless every check that moved went the same way. When the cases stand for
+    `unseen` ones, most of them and at least three must have moved, and not on a `retried` set: a
+    reshuffle then looks like a gain in at most 5% of tries.
     """
     olds, news = by_case(old), by_case(new)
     pairs = []
@@ -133,6 +150,8 @@ def paired_gain(old: Iterable[Trial], new: Iterable[Trial], *, unseen: bool = Fa
     if len(pairs) > 1 and fmean(score.noise for arm in arms for score in arm) < QUIET:
         moves = [b.rates[check] - a.rates[check] for a, b in pairs for check in a.rates]
         scatter = sum((g - gain) ** 2 for g in gains) / (len(gains) - 1) / len(gains)
-        if scatter > variance and (unseen or min(moves) < 0 < max(moves)):
+        moved = sum(abs(g) > 1e-9 for g in gains)
+        one_way = not min(moves) < 0 < max(moves)
+        if scatter > variance and not (one_way and (not unseen or (moved > max(2, len(gains) / 2) and not retried))):
             return Estimate(gain, math.sqrt(scatter), len(gains) - 1, noiseless=True)
     return Estimate(gain, math.sqrt(variance), freedom)

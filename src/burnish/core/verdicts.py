@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from burnish.core.stats import Estimate, Interval, paired_gain, pass_rate
+from burnish.core.stats import Estimate, Interval, case_rates, paired_gain, pass_rate
 from burnish.core.text import percent, plural, points
 from burnish.core.trials import Trial, check_rates, unscored_share
 
@@ -55,16 +55,16 @@ def decide(
     must_pass: Collection[str] = (),
 ) -> Verdict:
     """Compare two arms. `no_worse` holds when a loss of `margin` is ruled out at 90%, one-sided."""
-    cases = len({trial.case for trial in new})
+    cases = len(case_rates(old).keys() & case_rates(new).keys())
     base = Verdict(
         verdict="unmeasured",
         scope=scope,
         confidence=1 - alpha,
         cases=cases,
-        samples=round(len(new) / max(cases, 1)),
+        samples=round(len(new) / max(len({trial.case for trial in new}), 1)),
         unscored=sum(any(g.status == "unscored" for g in t.grades) for t in (*old, *new)),
     )
-    estimate = paired_gain(old, new, unseen=scope == "held-out")
+    estimate = paired_gain(old, new, unseen=scope == "held-out", retried=alpha < ALPHA)
     fault = why_unmeasured(old, new)
     if fault or estimate is None:
         return replace(base, reason=fault or "No check was scored in both arms.")

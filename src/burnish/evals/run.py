@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 
 from burnish.core.cases import Case
 from burnish.core.edits import Files, version_digest
@@ -11,18 +12,23 @@ from burnish.core.trials import Grade, Task, Trial
 from burnish.evals.grade import Grading, can_grade
 from burnish.models.base import CallFailed, Model, Request
 from burnish.models.calls import Calls
+from burnish.skills.assets import assets_digest
 from burnish.skills.skill import Skill
 
 
 @dataclass(frozen=True)
 class Version:
-    """The text of a skill under test. `files` is None in the arm with no skill."""
+    """The text of a skill under test. `files` is None in the arm with no skill.
+
+    A version whose scripts or assets are not the skill's present ones has a `folder` of its own.
+    """
 
     files: Files | None
+    folder: Path | None = None
 
     @cached_property
     def id(self) -> str:
-        return version_digest(self.files)
+        return version_digest(self.files) + ("" if self.folder is None else "-" + assets_digest(self.folder))
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,7 @@ class Evaluator:
             case=rollout.case.id,
             prompt=rollout.case.prompt,
             skill_name=self.skill.name,
-            skill_folder=self.skill.root,
+            skill_folder=rollout.version.folder or self.skill.root,
             commands=tuple(c.rule.values[0] for c in rollout.case.checks if c.grader == "command" and c.rule),
             skill_files=rollout.version.files or {},
             files=rollout.case.files,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from burnish.core.cases import Case
-from burnish.core.stats import paired_gain
+from burnish.core.stats import paired_gain, repeat_variance
 from burnish.core.text import points
 from burnish.core.trials import Trial, check_rates
 from burnish.core.verdicts import ALPHA, Scope, Verdict, decide, fall, regressed, why_unmeasured
@@ -30,6 +30,7 @@ class Claim:
     scope: Scope
     no_worse: Sequence[Case] = ()
     guards: Sequence[Case] = ()
+    no_worse_samples: int = USUAL_SAMPLES
 
     @property
     def least_rollouts(self) -> int:
@@ -52,10 +53,19 @@ def claim_for(split: Split, fixed: Sequence[Case] = ()) -> Claim:
     return Claim(split.confirming, split.scope, guards=guards)
 
 
-def samples_to_show(effect: float, cases: Sequence[Case], *, errors: float = 3.6) -> int:
-    """Samples per case and arm that put `effect` so many standard errors from zero, at the worst noise."""
-    variance = fmean(0.25 / math.sqrt(max(len(case.graded), 1)) for case in cases)
-    return math.ceil(2 * variance * (errors / max(effect, 0.01)) ** 2 / len(cases))
+def samples_to_show(effect: float, cases: Sequence[Case], *, errors: float = 3.6, seen: Sequence[Trial] = ()) -> int:
+    """Samples per case and arm that put `effect` so many standard errors from zero.
+
+    The noise is that of the trials `seen` so far, and without any it is taken to be high.
+    """
+    step = fmean(1 / max(len(case.graded), 1) for case in cases)
+    variance, reach = repeat_variance(seen, assumed=0.25 * math.sqrt(step)), errors / max(effect, 0.01)
+    return math.ceil(max(2 * variance * reach**2, step * reach) / len(cases))
+
+
+def samples_to_clear(margin: float, cases: Sequence[Case], seen: Sequence[Trial] = ()) -> int:
+    """Samples per case and arm that rule out a loss of `margin` four times in five, when there is none."""
+    return max(FEWEST_SAMPLES, samples_to_show(margin, cases, errors=2.1, seen=seen)) if cases else 0
 
 
 def confirm(
@@ -77,10 +87,10 @@ def confirm(
     counts = []
     for cases, wanted, share in (
         (claim.guards, GUARD_SAMPLES, 0.2),
-        (claim.cases, samples, 0.4 if claim.no_worse else 1),
-        (claim.no_worse, claim.no_worse and samples_to_show(margin, claim.no_worse, errors=2.1), 1),
+        (claim.cases, samples, 0.5 if claim.no_worse else 1),
+        (claim.no_worse, claim.no_worse_samples, 1),
     ):
-        extra = min((wanted or 0) - FEWEST_SAMPLES, int(spare * share) // len(cases)) if cases else 0
+        extra = min(wanted - FEWEST_SAMPLES, int(spare * share) // len(cases)) if cases else 0
         spare -= extra * len(cases)
         counts.append((cases, FEWEST_SAMPLES + extra))
     trials = evaluator.run([r for cases, n in counts for r in grid([old, new], cases, n)], "confirm")

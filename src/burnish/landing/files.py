@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from burnish.core.errors import CannotMeasure
+from burnish.core.errors import BadInput, CannotMeasure
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -35,6 +35,8 @@ def replace_files(contents: Mapping[Path, bytes | None]) -> None:
     nothing. Deletions come last.
     """
     writes = {path.resolve(): content for path, content in contents.items() if content is not None}
+    if odd := next((path for path in writes if path.exists() and not path.is_file()), None):
+        raise BadInput(f"{odd} is not a regular file, so it is not replaced. Give the path of a file.")
     try:
         for path, content in writes.items():
             path.parent.mkdir(parents=True, exist_ok=True)

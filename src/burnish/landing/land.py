@@ -108,13 +108,16 @@ def finish_undo(ledger: Ledger, change: Change, files: Sequence[FileChange], war
 def _finish(ledger: Ledger, change: Change, files: Sequence[FileChange], warn: Warn) -> Change:
     message, commit = change.details.get("message"), None
     if message and (repo := repository(change.skill)):
+        written = [(file, read_bytes(file.path)) for file in files]
         try:
             with on_branch(repo, change.details.get("branch")):
                 commit = commit_paths(repo, [file.path for file in files], message)
         except GitError as error:
             warn(f"The change is written but not committed. {error}")
+        # A commit hook may have reformatted the files, and an undo must take that back too.
+        files = [replace(file, after=read_bytes(file.path)) if file.after == was else file for file, was in written]
     change = replace(change, state="landed", commit=commit)
-    ledger.changes.save(change)
+    ledger.changes.save(change, files)
     return change
 
 

@@ -21,6 +21,8 @@ def take_back(ledger: Ledger, change: Change, *, commit: bool, warn: Warn = lamb
         change = ledger.changes.get(change.id) or change
         if change.state != "landed":
             raise BadInput(f"{change.id} is already undone. `burnish history` lists the other changes.")
+        if not change.skill.exists():
+            raise BadInput(f"{change.skill} is no longer there. Move it back to undo {change.id}.")
         files = [_reverse(change, file) for file in ledger.changes.files(change.id)]
         repo = repository(change.skill) if commit and change.commit else None
         paths = [file.path for file in files if repo and file.path.is_relative_to(repo)]

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 from functools import cache
 from typing import Any, cast
@@ -42,6 +43,8 @@ class HostedModel(Model):
         self._key, url = os.environ.get(self._key_name, "").strip(), os.environ.get(url_name) or None
         if not self._key and not url:
             raise CannotMeasure(f"{self.name} needs a key. Set {self._key_name}, or choose another --model.")
+        if url and not re.match(r"https?://(?:[^\s/\[\]]+|\[[\da-fA-F:]+\](?::\d+)?)(?:/|$)", url):
+            raise BadInput(f"{url_name} is not an address. Give one such as http://localhost:11434/v1.")
         self._where = f"{urlsplit(url).netloc.rpartition('@')[2] or url} ({url_name})" if url else provider
         self._options: dict[str, Any] = {}
         if provider == "anthropic":

@@ -47,7 +47,7 @@ class WrittenProposals(BaseModel):
     proposals: list[WrittenProposal]
 
 
-def write(calls: Calls, model: Model, brief: Brief) -> list[Proposal]:
+def write(calls: Calls, model: Model, brief: Brief, runner: str = "an agent") -> list[Proposal]:
     """One call for several variants. Raises CallFailed when no reply is whole and readable."""
 
     def verify(answer: WrittenProposals) -> str | None:
@@ -64,6 +64,7 @@ def write(calls: Calls, model: Model, brief: Brief) -> list[Proposal]:
         verify=verify,
         seed=len(brief.trials),
         brief=brief,
+        runner=runner,
         room=max(0, brief.size_limit - len(brief.skill.encode())),
         contrasts=_contrasts(brief),
         failed=lambda trial: "\n".join(f"{g.check}: {g.evidence}" for g in trial.grades if g.status == "fail"),
@@ -94,7 +95,7 @@ def _contrasts(brief: Brief) -> list[tuple[Case, Trial, Trial | None]]:
     """A recent bad output for each of the worst failures, beside a good one of the same case."""
     cases, trials = {case.id: case for case in brief.cases}, by_case(reversed(brief.trials))
     chosen: dict[str, tuple[Case, Trial, Trial | None]] = {}
-    for failure in brief.failures:
+    for failure in [*brief.failures] * 3:
         options = []
         for case, own in trials.items():
             status = [(t, g.status) for t in own for g in t.grades if g.check == failure.check]
@@ -107,11 +108,11 @@ def _contrasts(brief: Brief) -> list[tuple[Case, Trial, Trial | None]]:
     return list(chosen.values())
 
 
-def model_proposer(calls: Calls, model: Model) -> Proposer:
+def model_proposer(calls: Calls, model: Model, runner: str) -> Proposer:
     """The model's proposals, with a derived one in any room that is left over."""
 
     def propose(brief: Brief) -> list[Proposal]:
-        written = write(calls, model, brief)
+        written = write(calls, model, brief, runner)
         return written + derive(brief)[: max(1, brief.wanted - len(written))]
 
     return propose

@@ -30,7 +30,7 @@ def git_bytes(folder: Path, *args: str | Path, stdin: bytes = b"", env: Mapping[
     except subprocess.TimeoutExpired as error:
         raise GitError(f"git {args[0]} did not finish in five minutes. Run it yourself to see why.") from error
     if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace")
+        said = (done.stderr or done.stdout).decode(errors="replace") or "it gave no reason; a hook may have refused."
         raise GitError(f"git {args[0]} failed in {folder}: {one_line(redact(said), 300)}")
     return done.stdout
 

@@ -35,7 +35,7 @@ MOST_VARIANTS = 5
 class Search:
     """One search on the visible cases. Given the same replies it takes the same path, so it can resume.
 
-    `left` says how many rollouts it may still spend. Read `files`, `steps` and `rounds` after `run`.
+    `left` says how many rollouts it may still spend. Read `files`, `steps`, `rounds` and `trials` after `run`.
     """
 
     evaluator: Evaluator
@@ -52,7 +52,7 @@ class Search:
         self._settings = self.evaluator.calls.settings
         self._pool = pool.Pool(self.gate.original, self.cases, self.gate, list(self.rejected))
         self._mixer = mix.Mixer(self.cases, random.Random(self.evaluator.salt))
-        self._trials: list[Trial] = []
+        self.trials: list[Trial] = []
         self._current: list[tuple[Trial, tuple[int, ...]]] = []
         self._failures: Sequence[Failure] = ()
         self._fruitless = self._stale = self._bloat_checked = 0
@@ -145,7 +145,8 @@ class Search:
 
     def _screen(self, calls: int) -> None:
         """Run one round while the proposer works on the next."""
-        asking = self._room() >= 2 and self.left() >= 2 * calls
+        # The first proposals often settle it, so nothing more is asked for until they have been seen.
+        asking = len(self.rounds) > 1 and self._room() >= 2 and self.left() >= 2 * calls
         brief, fresh = self._brief(), list[Proposal]()
         plan = self._mixer.plan(self.files, self._pool.live, calls - asking, self._pool.rivals(self._failures))
         ask = (lambda: fresh.extend(self._ask(brief))) if asking else None
@@ -204,7 +205,7 @@ class Search:
             files=self.files,
             cases=self.cases,
             failures=self._failures,
-            trials=tuple(self._trials),
+            trials=tuple(self.trials),
             rejected=tuple(self._pool.rejected),
             pending=tuple(self._pool.live.values()),
             evidence=self.evidence,
@@ -227,8 +228,8 @@ class Search:
         self, rollouts: Sequence[Rollout], phase: str, number: int = 0, ask: Callable[[], None] | None = None
     ) -> list[Trial]:
         trials = self.evaluator.run(rollouts, phase, number, ask)
-        self._trials += trials
-        if fault := why_unmeasured(self._trials[-4 * max(len(trials), mix.BATCH) :]):
+        self.trials += trials
+        if fault := why_unmeasured(self.trials[-4 * max(len(trials), mix.BATCH) :]):
             raise Unmeasured(fault)
         return trials
 

@@ -8,6 +8,7 @@ from burnish.core.cases import Case
 from burnish.core.edits import EditError, Files, Proposal, apply_edits
 from burnish.core.trials import Trial
 from burnish.evals.run import Rollout, Version
+from burnish.propose.diagnose import checks_by_text
 
 BATCH = 16
 """Rounds are whole batches of calls, so that no worker idles at 2, 4, 8 or 16 jobs."""
@@ -28,6 +29,7 @@ class Mixer:
     def __init__(self, cases: Sequence[Case], rng: random.Random, share: float = 0.6) -> None:
         self._cases, self._rng, self._share = cases, rng, share
         self._failing = dict.fromkeys((case.id for case in cases), 0.5)
+        self._home = {text: own[0].id for text, (_, own) in checks_by_text(cases).items() if len(own) == 1}
         self._due = {case.id: rng.random() for case in cases}
 
     def note(self, trial: Trial) -> None:
@@ -57,21 +59,25 @@ class Mixer:
                 present.append(number)
             versions.append((tuple(present), Version(files)))
         versions.sort(key=lambda version: version[0])
-        return [
-            (Rollout(versions[at][1], case, sample), versions[at][0])
-            for sample, case in enumerate(self._next_cases(size))
-            for at in [sample * count // size]
-        ]
+        # A proposal that aims at a check of one case is seen best on that case.
+        homes = {n: {self._home.get(check) for check in proposal.targets} for n, proposal in pool.items()}
+        seats, seated = [sample * count // size for sample in range(size)], []
+        for case in self._next_cases(size, set().union(*homes.values())):
+            at = max(dict.fromkeys(seats), key=lambda at: sum(case.id in homes[n] for n in versions[at][0]))
+            seats.remove(at)
+            seated.append((at, case))
+        seated.sort(key=lambda seat: seat[0])
+        return [(Rollout(versions[at][1], case, n), versions[at][0]) for n, (at, case) in enumerate(seated)]
 
-    def _next_cases(self, count: int) -> list[Case]:
-        """Cases take turns, and those that fail, or record a correction, come round sooner."""
+    def _next_cases(self, count: int, aimed_at: Collection[str | None]) -> list[Case]:
+        """Cases take turns, and those that fail, record a correction or are `aimed_at` come round sooner."""
         queue = [(self._due[case.id], number) for number, case in enumerate(self._cases)]
         heapify(queue)
         chosen = []
         for _ in range(count):
             due, number = queue[0]
             case = self._cases[number]
-            urgency = (0.25 + self._failing[case.id]) * (2 if case.origin == "correction" else 1)
+            urgency = (0.25 + self._failing[case.id]) * (2 if case.origin == "correction" or case.id in aimed_at else 1)
             self._due[case.id] = due + 1 / urgency
             heapreplace(queue, (self._due[case.id], number))
             chosen.append(case)

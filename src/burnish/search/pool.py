@@ -115,8 +115,15 @@ class Pool:
 
     def _best(self, ready: Collection[int]) -> int:
         """Of those that cannot be told from the leader, the shortest, and then the one that aims at most."""
-        leader = max((self._beliefs[number] for number in ready), key=lambda belief: belief.gain)
-        equals = [n for n in ready if self._beliefs[n].gain >= leader.gain - min(leader.spread, leader.gain / 5)]
+        leader = max(ready, key=lambda n: self._beliefs[n].gain)
+        best = self._beliefs[leader]
+        rates = {n: self._passed[n] / max(self._scored[n], 1) for n in ready}
+        equals = [
+            n
+            for n in ready
+            if self._beliefs[n].gain >= best.gain - min(best.spread, best.gain / 5)
+            or (rates[n] >= rates[leader] and set(self._beliefs[n].fixed) >= set(best.fixed) > set())
+        ]
         growth = {n: sum(len(edit.new) - len(edit.old) for edit in self.live[n].edits) for n in equals}
         return min(equals, key=lambda n: (growth[n], -len(self.live[n].targets)))
 

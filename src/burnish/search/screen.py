@@ -9,7 +9,7 @@ Nothing here is ever reported as a gain. A wrong prior wastes rollouts; it canno
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +28,7 @@ CASE_SPREAD = 0.06
 """The prior variance of a check's pass rate from case to case."""
 MATERIAL = 0.05
 SWEEPS = 3
+_RATES = np.linspace(0.02, 0.98, 13)
 
 
 @dataclass(frozen=True)
@@ -81,17 +82,23 @@ class Screen:
                 members[row, self._group[check.text]] += 1
         self._weight /= len(cases)
         # One edit moves a pool of several checks less than it moves a single check.
-        self._scale = np.sqrt((members > 0).sum(0) / members.sum(0))
+        self._scale = ((members > 0).sum(0) / members.sum(0)) ** 0.75
         self._named: list[set[int]] = []
+        self._rare: list[list[str]] = []
+        self._rare_results: dict[str, list[tuple[bool, Collection[int]]]] = {}
         self._kept: list[int] = []
         self._rows: list[tuple[int, Collection[int]]] = []
         self._results: list[Array] = []
         self._level = np.full(groups, 0.5)
         self._effects = np.zeros((groups, 0))
 
-    def add(self, targets: Iterable[str]) -> int:
+    def add(self, targets: Collection[str]) -> int:
+        self._rare.append([check for check in targets if self._is_pooled(check)])
         self._named.append({self._group[check] for check in targets if check in self._group})
         return len(self._named) - 1
+
+    def _is_pooled(self, check: str) -> bool:
+        return check in self._group and self._group[check] not in self._names
 
     def observe(self, trial: Trial, present: Collection[int] = ()) -> None:
         """Record a trial of the kept proposals together with those `present`."""
@@ -100,6 +107,8 @@ class Screen:
             if grade.scored:
                 passed[self._group[grade.check]] += grade.passed * grade.weight
                 total[self._group[grade.check]] += grade.weight
+                if self._is_pooled(grade.check):
+                    self._rare_results.setdefault(grade.check, []).append((grade.passed, (*self._kept, *present)))
         self._rows.append((self._case[trial.case], (*self._kept, *present)))
         self._results.append(np.array([p / t if t else np.nan for p, t in zip(passed, total, strict=True)]))
 
@@ -157,7 +166,11 @@ class Screen:
         for number, named in enumerate(self._named):
             chosen = list(named) or list(range(groups))
             helps[chosen, number] += prior.helps_named / len(chosen) ** (0.5 if named else 1)
+            if self._rare[number]:
+                odds = helps[-1, number] / (1 - helps[-1, number]) * self._rare_odds(number)
+                helps[-1, number] = odds / (1 + odds)
         harms = np.full((groups, count), prior.harms / max(groups, 2))
+        harms = np.minimum(harms, (1 - helps) / 2)
         chances = np.concatenate(
             [(1 - helps - harms)[..., None], helps[..., None] * HELP_SIZES, harms[..., None] * HARM_SIZES], 2
         )
@@ -165,6 +178,24 @@ class Screen:
         level = self._level[:, None, None]
         sizes[:, list(live)] = np.clip(sizes[:, list(live)], -level - 0.02, 1.02 - level)
         return sizes, chances
+
+    def _rare_odds(self, proposal: int) -> float:
+        """How much likelier it is to help the pool, given the pooled checks that it names.
+
+        Those show its effect undiluted, though only on their own cases.
+        """
+        ratio = 1.0
+        for check in self._rare[proposal]:
+            counts = Counter((proposal in own, passed) for passed, own in self._rare_results.get(check, ()))
+            lifted = np.minimum(_RATES + np.concatenate([[0], SIZES])[:, None], 0.98)
+            likelihood = (
+                _RATES ** counts[False, True]
+                * (1 - _RATES) ** counts[False, False]
+                * lifted ** counts[True, True]
+                * (1 - lifted) ** counts[True, False]
+            ).sum(1) + 1e-300
+            ratio *= float(likelihood[1:] @ HELP_SIZES / likelihood[0])
+        return 0.15 + 0.85 * min(ratio, 50)
 
 
 class _Regression:

@@ -14,6 +14,7 @@ from burnish.evals.grade import grade_static
 from burnish.evals.run import Version, grid, of_version
 from burnish.gates.measured import USUAL_SAMPLES, must_pass_checks
 from burnish.remote.git import git, git_bytes, repository, try_git
+from burnish.skills.assets import assets_digest
 from burnish.skills.skill import Skill, load_skill, locate
 from burnish.workflows.evaluate import fitted_samples
 from burnish.workflows.planning import announce, require_cases
@@ -43,11 +44,16 @@ def compare_in(session: Session, old: Skill, new: Skill, root: Path) -> CompareR
     if not suite.static:
         require_cases(new, suite, cases)
     arms = Version(old.files), Version(new.files)
+    if cases and assets_digest(old.root) != assets_digest(new.root):
+        if session.model("runner", probe=False).acts:
+            arms = Version(old.files, old.root), Version(new.files, new.root)
+        else:
+            session.warn("Scripts or assets differ too. Only --runner agent or command would put those to the test.")
     static = zip(grade_static(suite.static, old.files), grade_static(suite.static, new.files), strict=True)
     broken = [before.check for before, after in static if before.passed > after.passed]
-    with session.running("compare", root, new.name, old.files, new.files, suite, lock=False) as run:
-        if old.files == new.files:
-            verdict = unchanged("The two versions are identical.")
+    with session.running("compare", root, new.name, [arm.id for arm in arms], suite, lock=False) as run:
+        if arms[0].id == arms[1].id:
+            verdict = unchanged("The two versions give the model the same text.")
         elif not cases:
             verdict = Verdict(verdict="no-gain", scope="same-cases", reason="Static checks cannot show a gain.")
         else:
@@ -110,6 +116,7 @@ def skill_at(repo: Path, revision: str, root: Path, scratch: Path) -> Skill:
         if mode.startswith("100") and ".." not in target.parts:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(git_bytes(repo, "cat-file", "--filters", f"--path={path}", blob))
+            target.chmod(int(mode[3:], 8))
     if not (scratch / SKILL_FILE).is_file():
         raise BadInput(f"{root} has no {SKILL_FILE} at {revision}. Name the skill's folder with --skill.")
     return load_skill(scratch)

@@ -8,7 +8,7 @@ from burnish.core.changes import Change, FileChange
 from burnish.core.edits import SKILL_FILE, Files, unified_diff, version_digest
 from burnish.core.errors import CannotMeasure
 from burnish.core.runs import Round, Run, Screened
-from burnish.core.text import estimate_tokens
+from burnish.core.text import estimate_tokens, slug
 from burnish.core.verdicts import Verdict, explain
 from burnish.landing.land import land, skill_changes
 from burnish.reports.workspace import write_workspace
@@ -83,7 +83,7 @@ def conclude(
             replace(change, run=run.id, details={**change.details, **details}),
             [*extra, *skill_changes(skill, outcome.files)],
             message=f"{message}\n\n{summary}\nRun: {run.id}" if session.settings.commit else None,
-            branch=f"auto-improve/{skill.root.name}" if branch else None,
+            branch=f"auto-improve/{slug(skill.root.name)}" if branch else None,
             warn=session.warn,
         )
         result = replace(result, landed=True, change=landed.id, commit=landed.commit)

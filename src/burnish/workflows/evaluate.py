@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from burnish.core.stats import pass_rate, rate_interval
+from burnish.core.errors import BadInput
+from burnish.core.stats import case_rates, pass_rate, rate_interval
 from burnish.core.text import plural
 from burnish.core.trials import Trial, check_rates
 from burnish.core.verdicts import decide, why_unmeasured
@@ -51,7 +52,10 @@ def evaluate_in(session: Session, skill: Skill, *, baseline: bool = False) -> Ev
         own, without = of_version(trials, version), of_version(trials, bare)
         fault = why_unmeasured(own) if cases else "The evals hold only static checks, which give no pass rate."
         note_idle_checks(session, own, without)
-        rates = check_rates(without)
+        rates, scored = check_rates(without), case_rates(own)
+        if not fault and (lost := [case.id for case in cases if case.id not in scored]):
+            session.warn(f"{plural(len(lost), 'case')} got no score and do not count: {', '.join(lost[:10])}.")
+            cases = [case for case in cases if case.id in scored]
         result = EvalResult(
             skill=skill.name,
             path=str(skill.root),
@@ -79,9 +83,13 @@ def evaluate_in(session: Session, skill: Skill, *, baseline: bool = False) -> Ev
 def fitted_samples(session: Session, usual: int, per_sample: int) -> int:
     """`--samples`, or else `usual`, lowered as far as one to fit under `--max-rollouts`."""
     settings = session.settings
-    if settings.samples or settings.max_rollouts is None or not per_sample:
+    if settings.max_rollouts is None or not per_sample:
         return settings.samples or usual
-    return max(1, min(usual, (settings.max_rollouts - session.usage.rollouts) // per_sample))
+    most = (settings.max_rollouts - session.usage.rollouts) // per_sample
+    if most < (settings.samples or 1):
+        needed = session.usage.rollouts + per_sample * (settings.samples or 1)
+        raise BadInput(f"This needs {needed} rollouts, and {settings.max_rollouts} are allowed. Raise --max-rollouts.")
+    return settings.samples or min(usual, most)
 
 
 def note_idle_checks(session: Session, own: Sequence[Trial], without: Sequence[Trial]) -> None:

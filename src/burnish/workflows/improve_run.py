@@ -13,7 +13,7 @@ from burnish.core.text import one_line, percent, plural
 from burnish.core.verdicts import Verdict, alpha_after
 from burnish.evals.run import Evaluator, Version, grid
 from burnish.evals.split import Split, stored_split
-from burnish.gates.measured import USUAL_SAMPLES, Claim, claim_for, confirm, samples_to_show
+from burnish.gates.measured import USUAL_SAMPLES, Claim, claim_for, confirm, samples_to_clear, samples_to_show
 from burnish.gates.static import Gate, StaticGate
 from burnish.landing.land import refuse_installed_copy
 from burnish.propose.brief import Proposer
@@ -27,7 +27,9 @@ from burnish.workflows.planning import Allowance, announce, require_cases
 from burnish.workflows.results import ImproveResult
 from burnish.workflows.session import Session
 
-CONFIRMING_SHARE = 0.25
+CONFIRMING_SHARE = (0.18, 0.35)
+FIXED_FROM = 0.15
+"""A correction whose score rose by this much in the search is claimed as fixed."""
 
 _NOTHING_KEPT = {
     "perfect_score": "The skill already passes every check on the cases that the search may see.",
@@ -60,7 +62,7 @@ def improve_in(
     leads = leads or Leads()
     if not session.dry_run:
         refuse_installed_copy(skill.root)
-    suite = session.suite(skill) if leads.cases else fill_thin_suite(session, skill)
+    suite = fill_thin_suite(session, skill)
     suite = replace(suite, cases=(*suite.cases, *leads.cases))
     cases = session.runnable(suite)
     require_cases(skill, suite, cases)
@@ -101,11 +103,20 @@ def _search_and_confirm(
     session.ledger.runs.update(run.id, held_out=[case.id for case in split.held_out], stop_reason=None)
 
     def left_for_search() -> int:
-        left, share = allowance.left(), 0.5 if corrections else CONFIRMING_SHARE
-        asked = 2 * settings.samples * len(usual.cases) if settings.samples else share * allowance.total
-        return left - max(least, int(min(asked, 0.6 * allowance.total)))
+        """The smaller the gain so far, the more is set aside to confirm it."""
+        left, total, (low, high) = allowance.left(), allowance.total, CONFIRMING_SHARE
+        if settings.samples:
+            wanted = min(2 * settings.samples * len(usual.cases), 0.6 * total)
+        elif corrections:
+            wanted = 0.6 * total
+        elif search.steps:
+            needed = 2 * len(usual.cases) * samples_to_show(search.expected_gain, usual.cases, errors=3.0)
+            wanted = min(max(needed, low * total), high * total)
+        else:
+            wanted = (low + high) / 2 * total
+        return left - max(least, int(wanted))
 
-    search = Search(
+    search: Search = Search(
         evaluator,
         split.visible,
         static_gate(session, skill, suite, split, leads.routing),
@@ -129,20 +140,30 @@ def _search_and_confirm(
     except Unmeasured as fault:
         verdict = Verdict(verdict="unmeasured", scope=split.scope, reason=str(fault))
         return Outcome(verdict, skill.files, search.rounds, "unmeasured")
-    initial = session.ledger.runs.trials(run.id, "initial")
-    note_idle_checks(session, initial, bare)
+    note_idle_checks(session, [trial for trial in search.trials if trial.phase == "initial"], bare)
     if search.files == skill.files:
         reason = _NOTHING_KEPT.get(stop_reason, "No proposal helped on the visible cases.")
         verdict = replace(unchanged(reason), scope=split.scope)
     else:
-        before, after = case_rates(initial), case_rates(search.latest_trials)
-        fixed = [case for case in corrections if after.get(case.id, 0) > before.get(case.id, 1) + 0.15]
-        claim = claim_for(split, fixed)
-        expected = min((after[c.id] - before[c.id] for c in fixed), default=search.expected_gain)
-        samples = settings.samples or max(USUAL_SAMPLES, samples_to_show(0.75 * expected, claim.cases))
+        claim, samples = _plan_confirmation(session, search, split, allowance)
         verdict = confirm_once(session, run, evaluator, skill, Version(search.files), claim, samples, allowance)
     confirmed = verdict.verdict == "improved"
     return Outcome(verdict, search.files, search.rounds, stop_reason, confirmed, pass_rate(bare))
+
+
+def _plan_confirmation(session: Session, search: Search, split: Split, allowance: Allowance) -> tuple[Claim, int]:
+    """What to claim, and the samples that it takes, from what the search saw."""
+    settings, seen = session.settings, search.trials
+    before, after = case_rates(t for t in seen if t.phase == "initial"), case_rates(search.latest_trials)
+    rises = {c.id: after.get(c.id, 0) - before.get(c.id, 1) for c in split.visible if c.origin == "correction"}
+    fixed = [case for case in split.visible if rises.get(case.id, 0) > FIXED_FROM]
+    claim = claim_for(split, fixed)
+    if not fixed:
+        return claim, settings.samples or max(USUAL_SAMPLES, samples_to_show(0.75 * search.expected_gain, claim.cases))
+    samples = settings.samples or max(8, samples_to_show(0.75 * min(rises[c.id] for c in fixed), fixed, seen=seen))
+    claim = replace(claim, no_worse_samples=samples_to_clear(settings.margin, claim.no_worse, seen))
+    allowance.stretch(2 * (samples * len(fixed) + claim.no_worse_samples * len(claim.no_worse)))
+    return claim, samples
 
 
 def static_gate(session: Session, skill: Skill, suite: Suite, split: Split, routing: Gate | None = None) -> StaticGate:

@@ -46,7 +46,7 @@ def announce(
         items.append((writer, asks, skill_tokens + 8 * TYPICAL_REPLY))
     prices = [model.price(count * tokens, count * TYPICAL_REPLY) for model, count, tokens in items]
     total = sum(price or 0 for price in prices)
-    cost = "at an unknown price" if None in prices else f"about ${total:,.2f}" if total else "free"
+    cost = "at an unknown price" if None in prices else f"about ${total:,.2f}" if total else "at no charge"
     cap = f", capped at ${session.settings.max_cost:g}" if session.settings.max_cost else ""
     calls = sum(count for _, count, _ in items)
     session.say(f"{skill.name}: up to {plural(rollouts, 'rollout')} in about {plural(calls, 'call')}, {cost}{cap}.")
@@ -68,6 +68,11 @@ class Allowance:
             raise BadInput(
                 f"These cases need at least {needed} rollouts, and {self.total} are allowed. Raise --max-rollouts."
             )
+
+    def stretch(self, wanted: int) -> None:
+        """Make `wanted` more rollouts available, up to three times the default, if the user set no cap."""
+        if self._session.settings.max_rollouts is None:
+            self.total = min(self.total + max(0, wanted - self.left()), 3 * self.total)
 
     def left(self) -> int:
         usage, cap = self._session.usage, self._session.settings.max_cost

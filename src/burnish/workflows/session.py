@@ -1,5 +1,6 @@
 """What every workflow starts from: settings, the ledger, models by role, and a run that can resume."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from burnish.ledger.ledger import Ledger
 from burnish.models.base import Model, Role
 from burnish.models.calls import Calls
 from burnish.models.choose import no_model_chosen, open_model, open_runner
-from burnish.models.function import FunctionRunner, RunnerFunction
+from burnish.models.function import FunctionRunner, RunnerFunction, function_digest
 from burnish.propose.brief import Proposer
 from burnish.propose.derived import derive
 from burnish.propose.written import ProposerFunction, function_proposer, model_proposer
@@ -148,20 +149,25 @@ class Session:
             self._probed.add((model.name, True))
         return model
 
-    def writer(self) -> Model | None:
-        """The model that writes proposals and cases. None when they must be derived instead.
+    def is_capable(self, role: Literal["proposer", "judge"]) -> bool:
+        """Whether the role has a model fit for it. A small local one is, only when named for that role."""
+        return self.has_model(role) and bool(getattr(self.settings, role) or self._open(role).writes_edits)
 
-        A small local model does so only when it is named with `--proposer`.
-        """
-        if "proposer" in self._functions or not self.has_model("proposer"):
-            return None
-        return self.model("proposer") if self.settings.proposer or self._open("proposer").writes_edits else None
+    def writer(self) -> Model | None:
+        """The model that writes proposals and cases. None when they must be derived instead."""
+        return self.model("proposer") if "proposer" not in self._functions and self.is_capable("proposer") else None
 
     def proposer(self) -> Proposer:
         if "proposer" in self._functions:
             return function_proposer(self._functions["proposer"])
         writer = self.writer()
-        return derive if writer is None else model_proposer(self.calls, writer)
+        return derive if writer is None else model_proposer(self.calls, writer, self._runner_in_words())
+
+    def _runner_in_words(self) -> str:
+        if "runner" in self._functions or not self.has_model("runner"):
+            return "the author's own program"
+        tools = "which can only write text" if self.settings.runner == "model" else "as an agent with tools"
+        return f"the model {self.settings.model}, {tools}"
 
     def suite(self, skill: Skill) -> Suite:
         """The skill's evals. Whatever is amiss in the skill or in them becomes a warning."""
@@ -184,6 +190,13 @@ class Session:
             cases += [case] * bool(gradable)
         if skipped:
             self.warn(f"{plural(skipped, 'check')} cannot be run this way. `burnish cases` says what each needs.")
+        judged = {case.id for case in cases if needs_judge([case], acts=acts)}
+        others = [case for case in cases if case.id not in judged]
+        added = judged and all(case.origin != "user" for case in cases if case.id in judged)
+        # Cases that burnish added must not make a suite that code grades unusable without a judge.
+        if others and added and not self.is_capable("judge"):
+            self.warn(f"{plural(len(judged), 'added case')} left out, for want of a judge. Pass --judge to run them.")
+            return others
         return cases
 
     @contextmanager
@@ -194,7 +207,8 @@ class Session:
         """
         with skill_lock(self.ledger.home, root if lock else root / kind):
             own = self.settings.model_dump(mode="json", exclude=_NOT_IDENTITY)
-            functions = {role: getattr(f, "__qualname__", "") for role, f in self._functions.items()}
+            functions = {role: function_digest(f) for role, f in self._functions.items()}
+            own["servers"] = [os.environ.get(name) for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")]
             identity = digest(__version__, kind, str(root), own, functions, self.dry_run, dump(inputs))
             outer = self.run, self.calls.journal
             runs = self.ledger.runs
