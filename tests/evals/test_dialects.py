@@ -65,7 +65,14 @@ SHAPES = {
         [("judge", SAYS)],
     ),
     "script and manual kinds": (
-        {"evals": [{"prompt": ASK, "assertions": [{"text": "Is brief", "kind": "script"}, {"text": SAYS, "kind": "manual"}]}]},
+        {
+            "evals": [
+                {
+                    "prompt": ASK,
+                    "assertions": [{"text": "Is brief", "kind": "script"}, {"text": SAYS, "kind": "manual"}],
+                }
+            ]
+        },
         [("judge", "Is brief"), ("judge", SAYS)],
     ),
     "patterns, some for every case": (
@@ -79,11 +86,20 @@ SHAPES = {
         {"cases": [{"id": "a", "prompt": ASK, "assertions": [SAYS], "failure_conditions": ["Does not give a price"]}]},
         [("judge", SAYS), ("judge", "This is not true of the reply: Does not give a price")],
     ),
-    "an expect list": ({"cases": [{"id": "a", "prompt": ASK, "expect": [SAYS]}], "metrics": {"a": "b"}}, [("judge", SAYS)]),
+    "an expect list": (
+        {"cases": [{"id": "a", "prompt": ASK, "expect": [SAYS]}], "metrics": {"a": "b"}},
+        [("judge", SAYS)],
+    ),
     "a request with evidence": (
         {
             "cases": [
-                {"id": "a", "request": ASK, "evidence": {"price": "4.20"}, "checks": [SAYS], "failure_signals": ["Rounds it"]}
+                {
+                    "id": "a",
+                    "request": ASK,
+                    "evidence": {"price": "4.20"},
+                    "checks": [SAYS],
+                    "failure_signals": ["Rounds it"],
+                }
             ]
         },
         [("judge", SAYS), ("judge", "This is not true of the reply: Rounds it")],
@@ -152,16 +168,33 @@ SHAPES = {
         [("judge", SAYS)],
     ),
     "chat messages": (
-        {"evalcases": [{"input_messages": [{"role": "user", "content": [{"type": "text", "value": ASK}]}], "rubrics": [SAYS]}]},
+        {
+            "evalcases": [
+                {"input_messages": [{"role": "user", "content": [{"type": "text", "value": ASK}]}], "rubrics": [SAYS]}
+            ]
+        },
         [("judge", SAYS)],
     ),
     "a file pattern in each list item": (
-        {"scenarios": [{"prompt": ASK, "setup": {"copy_test_files": True}, "assertions": [{"type": "file_exists", "path": "**/*.txt"}]}]},
+        {
+            "scenarios": [
+                {
+                    "prompt": ASK,
+                    "setup": {"copy_test_files": True},
+                    "assertions": [{"type": "file_exists", "path": "**/*.txt"}],
+                }
+            ]
+        },
         [("files", "Writes the file **/*.txt")],
     ),
     "a type and its value in one": ([{"prompt": ASK, "assert": [{"contains": "4.20"}]}], [("code", PRICE)]),
     "a judged type with a sentence under check": (
-        [{"prompt": ASK, "assertions": [{"type": "llm", "check": SAYS}, {"type": "output_check", "description": "Is brief"}]}],
+        [
+            {
+                "prompt": ASK,
+                "assertions": [{"type": "llm", "check": SAYS}, {"type": "output_check", "description": "Is brief"}],
+            }
+        ],
         [("judge", SAYS), ("judge", "Is brief")],
     ),
     "a name in place of a sentence": (
@@ -175,6 +208,58 @@ SHAPES = {
     "should and should not": (
         [{"prompt": ASK, "should": ["name the loaf"], "should_not": ["round the price", "Never shouts"]}],
         [("judge", "name the loaf"), ("judge", "Does not do this: round the price"), ("judge", "Never shouts")],
+    ),
+    "one scorer": (
+        {
+            "evals": [
+                {
+                    "prompt": ASK,
+                    "scorer": {"type": "model_graded_qa", "expected": SAYS, "grading_instructions": "Be strict."},
+                }
+            ]
+        },
+        [("judge", SAYS)],
+    ),
+    "a sequence of one prompt, and a type of the author's own": (
+        [{"prompt_sequence": [ASK], "assertions": [{"type": "not_auto_executes", "values": ["lp"]}]}],
+        [("unsupported", '{"type": "not_auto_executes", "values": ["lp"]}')],
+    ),
+    "a prompt under a longer name": ([{"shopper_question": ASK, "checks": [SAYS]}], [("judge", SAYS)]),
+    "nested flags": (
+        [{"prompt": ASK, "expectations": {"has_price": True, "required_grains": ["rye"], "style": {"shouts": False}}}],
+        [("judge", "Has price"), ("judge", "Includes this: rye"), ("judge", "Does not do this: Shouts")],
+    ),
+    "content types": (
+        [
+            {
+                "prompt": ASK,
+                "assertions": [{"type": "content_not_contains", "value": "divine", "description": "Is plain"}],
+            }
+        ],
+        [("code", "Is plain")],
+    ),
+    "expected sentences under any name": (
+        [
+            {
+                "prompt": ASK,
+                "expected_wording": [SAYS],
+                "prohibited_moves": ["Rounds the price up"],
+                "expected_aisles": ["a"],
+            }
+        ],
+        [("judge", SAYS), ("judge", "Does not do this: Rounds the price up")],
+    ),
+    "a remark under tests": ([{"id": 1, "prompt": ASK, "expected": "A label", "tests": "The order"}], []),
+    "a flag, behaviours and bans": (
+        [
+            {
+                "prompt": ASK,
+                "should_trigger": True,
+                "expected_behavior": [SAYS],
+                "must_not": ["Ignore it because it does not say please."],
+            }
+        ],
+        [("judge", SAYS), ("judge", "Does not do this: Ignore it because it does not say please.")],
     ),
     "code beside a sentence": (
         [{"prompt": ASK, "assertions": [{"text": SAYS, "check": "__import__('os').system('x')"}, "len(output) > 3"]}],
@@ -234,3 +319,14 @@ def test_a_conversation_of_several_turns_is_counted_and_not_run(tmp_path):
 def test_an_expected_object_is_the_reference_answer(tmp_path):
     (case,) = read(tmp_path, [{"input": {"loaf": "rye"}, "expected": {"aisle": "bread", "price": 4}}]).cases
     assert (case.prompt, case.reference, case.checks) == ('{"loaf": "rye"}', '{"aisle": "bread", "price": 4}', ())
+
+
+def test_a_trigger_file_may_name_the_skill_that_it_expects(tmp_path):
+    rows = [
+        {"prompt": ASK, "expected": tmp_path.name},
+        {"prompt": "a", "expected": "rota"},
+        {"prompt": "b", "expected": None},
+    ]
+    (tmp_path / "trigger-evals.json").write_text(json.dumps({"cases": rows}))
+    file = read_file(tmp_path / "trigger-evals.json", tmp_path)
+    assert [query.should_trigger for query in file.queries] == [True, False, False]

@@ -16,6 +16,7 @@ from burnish.evals.dialects.formats import Source, parse, read_source
 from burnish.evals.dialects.lists import role_of
 from burnish.evals.dialects.sheet import find_header
 from burnish.evals.dialects.suite import EvalFile, unique_ids
+from burnish.evals.dialects.typed import names_an_operation
 from burnish.evals.read import ADDED_FILE, DRAFTED_FILE, MAIN_FILE, read_files, read_text_of
 from burnish.evals.rules import describe
 from burnish.evals.sentences import Context, read_sentence
@@ -93,6 +94,7 @@ def _spliced(source: Source, file: EvalFile, cases: Sequence[Case]) -> str:
         like: list[Any] = [dict.fromkeys(header.columns, "")] if header else []
         return splice.into_sheet(source.text, header, [as_entry(case, like) for case in cases])
     data = parse(source, [])
+    data = [data] if source.format == "jsonl" and isinstance(data, dict) else data
     for key in file.home:
         data = data[key]
     like = [row for row in fields.as_list(data) if isinstance(row, dict)]
@@ -158,7 +160,8 @@ def _as_item(check: Check, like: Sequence[Any], context: Context) -> str | dict[
     text_key = _spelling(objects, ("text", "description", "assertion", "criterion"), "text")[0]
     item: dict[str, Any] = {text_key: check.text}
     plain, rule = read_sentence(check.text, context), check.rule
-    if rule is not None and rule != plain.rule:
+    is_typed = any(names_an_operation(fields.fields_of(own)) for own in objects)
+    if rule is not None and (is_typed or rule != plain.rule):
         kind_key, value_key = ("op", "arg") if any("op" in own for own in objects) else ("type", "value")
         item = {} if check.text == describe(rule) else item
         op = "contains_all" if rule.op == "contains" and len(rule.values) > 1 else rule.op

@@ -28,10 +28,9 @@ _USUAL = re.compile(
     r"(?:[\w-]+[-_.])?(?:evals?|evaluations|cases|scenarios|prompts|queries|triggers)"
     r"|tests|tasks|eval[-_]set|trigger[-_][\w-]+|drafted|added"
 )
-_NEVER = re.compile(
-    r"held[-_ ]?out|hold[-_]?out|benchmark|result|report|grading|timing|feedback|schema|config|template|baseline"
-    r"|metadata|backup|\b(?:bak|old|copy)\b|^\."
-)
+_SET_ASIDE = re.compile(r"(?i)held[-_ ]?out|hold[-_]?out|(?<![a-z])(?:backup|bak|old|copy)(?![a-z])")
+_OUTPUTS = re.compile(r"(?i)benchmark|result|report|grading|timing|feedback|schema|config|template|metadata")
+_OURS = ("drafted", "added")
 
 
 def load_suite(skill: Skill, evals: Sequence[Path] = ()) -> Suite:
@@ -62,27 +61,26 @@ def discover(root: Path) -> tuple[list[Path], list[str]]:
 
     Files with a usual name are taken. Other files in `evals` are taken only when there are none such.
     """
-    folders = [root / name for name in _FOLDERS if (root / name).is_dir()]
-    inside = [
-        path for folder in folders for path in entries(folder) if not _NEVER.search(path.stem.lower()) or path.is_dir()
-    ]
-    beside = [path for path in _data_files(root) if _BESIDE_THE_SKILL.fullmatch(path.stem.lower())]
-    notes = []
-    for path in (*inside, *beside):
-        if not path.resolve().is_relative_to(root):
-            notes.append(f"{path.relative_to(root)} links outside the skill folder. To use it, pass it as --evals.")
-    inside, beside = ([path for path in paths if path.resolve().is_relative_to(root)] for paths in (inside, beside))
-    usual = [path for path in inside if path.is_dir() or _USUAL.fullmatch(path.stem.lower())] + beside
-    others = [path for path in inside if path not in usual and _holds_evals(path, root)]
-    if all(path.stem in ("drafted", "added") or "trigger" in path.stem for path in usual):
-        usual += others
-    else:
-        notes += [
-            f"{path.relative_to(root)} is not read. To use it, end its name in -evals or pass it as --evals."
-            for path in others
-        ]
+    found = [path for name in _FOLDERS if (root / name).is_dir() for path in entries(root / name)]
+    found += [path for path in _data_files(root) if _BESIDE_THE_SKILL.fullmatch(path.stem.lower())]
+    inside = [path for path in found if path.resolve().is_relative_to(root)]
+    taken = [p for p in inside if (p.is_dir() or _USUAL.fullmatch(p.stem.lower())) and not _is_set_aside(p, root)]
+    others = [path for path in _without(inside, taken) if _holds_evals(path, root)]
+    if all(path.stem in _OURS or "trigger" in path.stem for path in taken):
+        taken += [path for path in others if not _is_set_aside(path, root) and not _OUTPUTS.search(path.stem)]
+    left_out = (path.relative_to(root) for path in (*_without(others, taken), *_without(found, inside)))
+    notes = [f"{path} is not read. To use it, pass it as --evals." for path in left_out]
     # The user's own come first, so that they keep their ids.
-    return sorted(usual, key=lambda path: (path.stem in ("drafted", "added"), path.stem.lower() != "evals")), notes
+    return sorted(taken, key=lambda path: (path.stem in _OURS, path.stem.lower() != "evals")), notes
+
+
+def _without(paths: Sequence[Path], others: Sequence[Path]) -> list[Path]:
+    return sorted(set(paths) - set(others))
+
+
+def _is_set_aside(path: Path, root: Path) -> bool:
+    """A case folder may be about an old API or a backup, so only the folders above it count."""
+    return _SET_ASIDE.search(str((path.parent if path.is_dir() else path).relative_to(root))) is not None
 
 
 def _holds_evals(path: Path, root: Path) -> bool:
@@ -91,7 +89,7 @@ def _holds_evals(path: Path, root: Path) -> bool:
         file = read_file(path, root)
     except BadInput as error:
         return "not valid" in str(error)
-    return bool(file.queries) or any(case.graded for case in file.cases)
+    return bool(file.queries) or any(case.prompt and case.graded for case in file.cases)
 
 
 def _data_files(folder: Path) -> list[Path]:
@@ -168,7 +166,7 @@ def combine(files: Sequence[EvalFile], root: Path, notes: Sequence[str] = ()) ->
             ]
     if any(check.grader == "vision" for case in cases for check in case.checks) and (why := why_unavailable()):
         notes.append(f"Visual checks are not run. {why}")
-        cases = [replace(case, checks=without_vision(case, why)) for case in cases]
+        cases = [replace(case, checks=_without_vision(case, why)) for case in cases]
     return Suite(
         cases=unique_ids(cases),
         triggers=tuple(dict.fromkeys(trigger for file in files for trigger in (*file.queries, *file.labels))),
@@ -179,5 +177,5 @@ def combine(files: Sequence[EvalFile], root: Path, notes: Sequence[str] = ()) ->
     )
 
 
-def without_vision(case: Case, why: str) -> tuple[Check, ...]:
+def _without_vision(case: Case, why: str) -> tuple[Check, ...]:
     return tuple(replace(c, grader="unsupported", note=why) if c.grader == "vision" else c for c in case.checks)

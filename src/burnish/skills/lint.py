@@ -28,7 +28,7 @@ NEAR_LIMIT = 0.9
 """Of the size limit: 18 KB of 20."""
 MANY_RULES = 8
 
-_ITEM = re.compile(r"^[ \t>]*(?:[-*+]|\d{1,9}[.)])\s", re.MULTILINE)
+_ITEM = re.compile(r"^ {0,3}(?:[-*+]|\d{1,9}[.)])\s", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})([^\n]*)", re.MULTILINE)
 _LINK = re.compile(
     r"\]\((?:<([^<>\n]{1,500})>|([^\s()<>]{1,500}))(?: +[\"'][^\n]{0,200}?)?\)"
@@ -153,15 +153,16 @@ def _size(text: str, limit: int) -> Iterator[Finding]:
 
 
 def _crowded(text: str) -> Iterator[Finding]:
-    # Parsing is most of the cost of a lint, so it is skipped where no stretch between headings could qualify.
-    stretches = re.split(r"\n#{1,6} ", _without_fences(text))
-    if all(len(_ITEM.findall(stretch)) < MANY_RULES for stretch in stretches):
-        return
-    for section in outline(text):
-        if len(section.rules) >= MANY_RULES:
-            where = f'"{one_line(section.title, 60)}"' if section.title else "The text above the first heading"
-            message = f"{where} has {len(section.rules)} rules. Merge those that overlap, or split the section."
-            yield Finding("warning", "many-rules", message, line=text.count("\n", 0, section.start) + 1)
+    # Parsing is most of the cost of a lint, so only stretches between headings that could qualify are parsed.
+    start = split_frontmatter(text)[1]
+    line = text.count("\n", 0, start) + 1
+    for stretch in re.split(r"(?m)^(?=#{1,6} )", _without_fences(text[start:])):
+        for section in outline(stretch) if len(_ITEM.findall(stretch)) >= MANY_RULES else ():
+            if len(section.rules) >= MANY_RULES:
+                where = f'"{one_line(section.title, 60)}"' if section.title else "The text above the first heading"
+                message = f"{where} has {len(section.rules)} rules. Merge those that overlap, or split the section."
+                yield Finding("warning", "many-rules", message, line=line + stretch.count("\n", 0, section.start))
+        line += stretch.count("\n")
 
 
 def _without_fences(text: str) -> str:

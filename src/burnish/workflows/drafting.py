@@ -109,6 +109,7 @@ def fill_thin_suite(session: Session, skill: Skill) -> Suite:
     usable = _usable(suite, acts=session.model("runner", probe=False).acts)
     if len(usable) >= FEWEST_TO_SPLIT or (writer := session.writer()) is None:
         return suite
+    session.model("runner")  # A runner that cannot be reached stops the command before any file is written.
     # A suite that code grades must not come to need a judge, which the user may not have.
     code_only = not needs_judge(usable) if usable else not session.has_model("judge")
     order = Order(skill, _with_domain(suite, skill, None), FULL_SUITE - len(usable), code_only=code_only)

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -21,7 +22,7 @@ PROMPTS = tuple(
     instructions brief inputs vars scenario task_description situation""".split()
 )
 """In order of preference."""
-TURNS = ("messages", "input_messages", "user_messages", "turns", "user_turns", "conversation")
+TURNS = ("messages", "input_messages", "user_messages", "turns", "user_turns", "conversation", "prompt_sequence")
 MATERIAL = tuple("context input input_text input_data source_text evidence given document diff fixture".split())
 """Text that goes to the model after the prompt."""
 IDS = ("id", "task_id", "case_id", "eval_id", "test_id", "name", "eval_name", "slug", "title", "case", "no", "number")
@@ -49,7 +50,7 @@ REMARKS = frozenset(
     """description name title slug tags tag category categories notes note comment comments trap type kind skill
     skills skill_name version schema schema_version metadata meta difficulty priority family rationale reason why
     purpose author created updated source language lang timeout timeout_seconds runs model max_turns label
-    eval_name id suite""".split()
+    eval_name id suite remarks""".split()
 )
 """Fields that are about a case or a file, and that no grade depends on."""
 
@@ -69,7 +70,7 @@ _WANTED = re.compile(rf"(?:(?:should|must|positive)_)?{_ACT}(?:_positive)?{_ROWS
 @lru_cache(maxsize=4096)
 def snake(key: str) -> str:
     """`Expected Output`, `expectedOutput` and `EXPECTED-OUTPUT` are all `expected_output`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", key).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", unicodedata.normalize("NFKC", key)).casefold()
     return re.sub(r"[\W_]+", "_", spaced).strip("_").replace("behaviour", "behavior")
 
 

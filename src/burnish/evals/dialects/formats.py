@@ -138,6 +138,8 @@ def parse_yaml(text: str, notes: list[str]) -> list[Any]:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         problem = getattr(error, "problem", None) or " ".join(str(error).split())
+        if "nesting depth" in problem:
+            raise Unreadable(_TOO_DEEP) from error
         raise Unreadable(f"It is not valid YAML{where}: {problem}. Correct it.") from error
 
 

@@ -28,7 +28,7 @@ _ROLES = {
     "literal": r"contains?|keywords?|strings?|substrings?|phrases?|terms|words|contains?_keywords",
     "topic": r"includes?|mentions?|say|cover|have|content|elements|sections|topics|concepts|signals|markers|facts",
     "sentence": r"(?:\w+_)?(?:assertions?|expectations?|checks?|criteria|criterion|behaviors?|rubrics?|checklist"
-    r"|graders?|scorers|evaluators)|asserts?|validators|validations?|verifications?|verify|judge|grading|evaluation"
+    r"|graders?|scorers?|evaluators)|asserts?|validators|validations?|verifications?|verify|judge|grading|evaluation"
     r"|requirements|constraints|actions|outputs|outcomes|results|properties|points|steps|findings|claims|traits"
     r"|guardrails|acceptance|observables|decisions|recommendations|qualities|characteristics|features|artifacts|invariants"
     r"|(?:pass|success)(?:_if|_when|_conditions?)?",
@@ -55,6 +55,7 @@ _FAILURES = re.compile(
     r"(?:(?:hard|auto|automatic|critical|common)_)?fail(?:s|ures?)?"
     r"(?:_(?:if|when|on|modes|signals|conditions?|criteria|indicators|patterns))?|red_flags|disqualifiers"
 )
+_DEMANDS = re.compile(r"(?:expect(?:ed)?|must|should|required|forbidden|prohibited)_(?!.*(?:trigger|skill))")
 _ONE_CHECK = frozenset({"type", "op", "text", "assertion", "criterion"})
 _ABOUT_GRADING = frozenset({"kind", "type", "method", "mode", "model", "name", "threshold"})
 
@@ -78,15 +79,21 @@ def role_of(key: str) -> tuple[str, bool] | None:
     return None if role is None else (role, plain != key)
 
 
-def looks_like_checks(value: Any) -> bool:
-    """Whether a field of any name holds checks: a list of objects, each a typed check or a stated criterion."""
+def looks_like_checks(key: str, value: Any) -> bool:
+    """Whether a field that `role_of` does not know lists checks: typed ones, or sentences under `expected_*`."""
+    if isinstance(value, list) and value and _DEMANDS.match(key) and all(map(_is_prose, value)):
+        return True
     items = [fields.fields_of(item) for item in value if isinstance(item, dict)] if isinstance(value, list) else []
     return bool(items) and all(names_an_operation(own) or own.keys() & {"assertion", "criterion"} for own in items)
 
 
+def _is_prose(item: Any) -> bool:
+    return isinstance(item, str) and (len(item.split()) > 2 or re.search(r"[^\x00-\u2fff]{7}", item) is not None)
+
+
 def read_list(key: str, value: Any, context: Context) -> Iterator[Check]:
-    """The checks in one field, for which `role_of` is not None."""
-    role, negate = role_of(key) or ("sentence", False)
+    """The checks in one field."""
+    role, negate = role_of(key) or ("sentence", _NOT.search(key) is not None)
     if role == "limit":
         yield read_check({"type": key, "value": value}, context)
     elif role == "any":
@@ -168,10 +175,14 @@ def _read_group(group: dict[Any, Any], context: Context, negate: bool) -> Iterat
             yield from Case("", "", reference=value).graded
         elif role_of(key):
             yield from read_list(key, value, context)
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and fields.fields_of(value).keys() & {*_ONE_CHECK, "description", "pattern"}:
             yield read_check({"name": key} | fields.fields_of(value), context)
+        elif isinstance(value, dict):
+            yield from _read_group(value, context, negate)
+        elif isinstance(value, list) and _DEMANDS.match(key) and not all(map(_is_prose, value)):
+            yield from read_list("forbidden_elements" if _NOT.search(key) else "required_elements", value, context)
         elif all(isinstance(item, dict) or " " in str(item).strip() for item in fields.as_list(value)):
-            yield from read_list("must_not" if negate else "checks", value, context)
+            yield from read_list("must_not" if negate or _NOT.search(key) else "checks", value, context)
         else:
             yield unsupported({key: value}, f'"{key}" is no known kind of check. Say it as a sentence.')
 

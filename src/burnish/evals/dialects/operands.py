@@ -29,11 +29,11 @@ def rule_of(own: Fields, op: str, negate: bool, kind: str) -> tuple[Rule, Grader
     if op in ("replies", "empty"):
         return Rule("min_chars", number=1, negate=negate != (op == "empty")), "code"
     if op == "command":
-        command = as_text(first(own, ("command", "cmd", "run", "script", "value")))
+        command = as_text(first(own, ("command", "cmd", "run", "script", "value", "arg")))
         if not command or as_number(first(own, ("expected_exit_code", "exit_code"))) or first(own, PATTERNS):
             raise Unclear("Only whether a command succeeds can be checked. Put the rest into the command.")
         return Rule("command", (command,), negate=negate), "command"
-    if op in ("tool_called", "tool_order", "skill_used", "max_tool_calls"):
+    if op.startswith("tool_") or op.endswith("_tool_calls") or op == "skill_used":
         return _tool_rule(own, op, negate), "trace"
     path, grader = _target(own, op)
     if op in LIMIT_OPS or op == "word_count":
@@ -115,6 +115,8 @@ def _text_rule(own: Fields, op: str, negate: bool, kind: str) -> Rule | None:
     if op in ("contains", "file_contains", "skill_contains"):
         # Forbidding a list forbids each of its items.
         op = "contains_any" if len(values) > 1 and (negate or "any_of" in own or "any" in own) else "contains"
+    if op in ("dimensions", "font_size", "padding", "margin"):
+        values = tuple(re.findall(r"[^\sx×]+", " ".join(values).replace("px", ""))) or values
     rule = Rule("contains" if op == "contains_all" else op, values, 0, negate, ignore_case)
     if op in ("dimensions", "words_between") and not all(map(str.isdecimal, values)):
         raise Unclear("Its values are not whole numbers.")
@@ -130,7 +132,10 @@ def _is_operand(text: str, op: str) -> bool:
 
 def _tool_rule(own: Fields, op: str, negate: bool) -> Rule:
     if op == "tool_order":
-        steps = as_list(first(own, ("tools", "order", "values", "value"))) or [own.get("before"), own.get("after")]
+        steps = as_list(first(own, ("tools", "order", "values", "value", "arg"))) or [
+            own.get("before"),
+            own.get("after"),
+        ]
         if len(steps) < 2 or not all(isinstance(step, str) for step in steps):
             raise Unclear("It needs the names of two tools, as before and after.")
         return Rule(op, tuple(steps), negate=negate)
@@ -143,6 +148,8 @@ def _tool_rule(own: Fields, op: str, negate: bool) -> Rule:
     if fault := pattern_fault(given):
         raise Unclear(fault)
     values, low, high = (names[0], given)[: 1 + bool(given)], as_number(own.get("min")), as_number(own.get("max"))
+    if high is None and op.endswith("_tool_calls"):
+        raise Unclear("It gives no limit. Add one as max.")
     if high is None:
         return Rule("tool_called", values, 0 if low in (None, 1) else low or 0, negate)
     if high == 0:

@@ -1,5 +1,6 @@
 """What a case says to the model. Fields such as `trap` and `description` never reach it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,7 +34,10 @@ def unwrapped(own: dict[str, Any]) -> dict[str, Any]:
 def prompt_of(own: Fields, *, is_query: bool) -> tuple[str, list[str], str]:
     """The prompt, the fields that it is made of, and why it cannot be run if it cannot."""
     keys = (*fields.PROMPTS[:-3], *fields.TURNS, *fields.PROMPTS[-3:], *(("text", "phrase") if is_query else ()))
-    key = fields.first_key(own, keys)
+    longer = (
+        key for key in own if re.fullmatch(r"(?!system|expected|judge)\w+_(?:prompt|question|query|request)", key)
+    )
+    key = fields.first_key(own, keys) or fields.first_key(own, longer)
     if key is None:
         return "", [], ""
     value, problem = own[key], ""

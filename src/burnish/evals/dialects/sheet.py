@@ -63,9 +63,8 @@ def read_sheet(text: str, notes: list[str]) -> list[dict[str, Any]]:
     """One object for each case. A row with no prompt, or with the same id and prompt, adds checks to its case."""
     if not text.strip():
         return []
-    if text.count('"') % 2:
-        _refuse_open_quote(text)
     header = find_header(text)
+    _refuse_open_quote(text, header)
     cases: dict[tuple[str, str], dict[str, Any]] = {}
     last: tuple[str, str] | None = None
     for number, cells in islice(enumerate(records(text, header.delimiter), 1), header.row + 1, None):
@@ -89,14 +88,15 @@ def read_sheet(text: str, notes: list[str]) -> list[dict[str, Any]]:
     return list(cases.values())
 
 
-def _refuse_open_quote(text: str) -> None:
+def _refuse_open_quote(text: str, header: Header) -> None:
     """A quote that is never closed would swallow every row after it."""
-    reader, line = records(text, find_header(text).delimiter, strict=True), 0
+    reader, line = records(text, header.delimiter, strict=True), 0
     try:
         for _ in reader:
             line = reader.line_num
     except csv.Error as error:
-        raise Unreadable(f"A quote in the row at line {line + 1} is never closed. Close it, or double it.") from error
+        if "end of data" in str(error) or text.count('"') % 2:
+            raise Unreadable(f"A quote in the row at line {line + 1} is never closed. Close or double it.") from error
 
 
 def _repeats(cells: list[str], header: Header) -> bool:

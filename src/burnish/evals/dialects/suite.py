@@ -54,6 +54,8 @@ def read_data(data: Any, path: Path, root: Path, notes: Sequence[str] = ()) -> E
     rows = list(islice(finder.rows(data), MOST_CASES + 1))
     if len(rows) > MOST_CASES:
         raise Unreadable(f"It holds more than {MOST_CASES:,} cases. Split it, and choose a part with --evals.")
+    if "trigger" in path.stem.lower():
+        rows = list(map(_as_routing, rows))
     top = fields_of(data) if isinstance(data, dict) else {}
     if not rows and not finder.lists and not fields.is_empty(data) and fields.CASE_LISTS.isdisjoint(top):
         raise Unreadable('It holds no cases. List them under "evals", each with a "prompt".')
@@ -107,6 +109,17 @@ def unique_checks(checks: Iterable[Check]) -> tuple[Check, ...]:
         else:
             found[text] = check if number == 1 else replace(check, text=text)
     return tuple(found.values())
+
+
+def _as_routing(row: Row) -> Row:
+    """In a file of trigger tests, a bare name under `expected` is the skill that should load."""
+    own = fields_of(row.raw) if isinstance(row.raw, dict) else {}
+    name = as_text(own.get("expected", " "))
+    if " " in name or not name.isascii() or fields.as_flag(name) is not None:
+        return row
+    if fields.trigger_word(name, loosely=True) is not None or isinstance(own["expected"], list | dict):
+        return row
+    return replace(row, raw={"expected_skill" if key == "expected" else key: value for key, value in own.items()})
 
 
 def _own_name(rows: Sequence[Row], name: str) -> str:
@@ -182,8 +195,8 @@ class _Reader:
             # As a type, a bare `trigger` names the kind of test and not its answer.
             if flag is not None and (key not in ("type", "kind", "category") or "_" in fields.snake(word) or loosely):
                 return flag, key
-        if "query" in own and isinstance(own.get("expected"), bool):
-            return own["expected"], "expected"
+        if "query" in own and as_text(own.get("expected")) in ("true", "false"):
+            return as_text(own["expected"]) == "true", "expected"
         if "expected_skill" in own and self.skill:
             return stated(own["expected_skill"]) == self.skill, "expected_skill"
         flag = fields.trigger_word(bucket, loosely=loosely)
@@ -199,7 +212,7 @@ class _Reader:
             elif key in fields.REFERENCES and not _lists_checks(key, value):
                 references.append(stated(value))
             elif not isinstance(value, bool):
-                checks += read_list(key if role_of(key) else "checks", value, self.context)
+                checks += read_list(key, value, self.context)
             else:
                 self.unused.append(key)
         for key, value in (*turn_checks(own), *row.shared * bool(prompt)):
@@ -215,7 +228,7 @@ class _Reader:
 
 
 def _grades(key: str, value: Any) -> bool:
-    return key in fields.REFERENCES or key in _STATIC or role_of(key) is not None or looks_like_checks(value)
+    return key in fields.REFERENCES or key in _STATIC or role_of(key) is not None or looks_like_checks(key, value)
 
 
 def _lists_checks(key: str, value: Any) -> bool:

@@ -60,7 +60,7 @@ def _operation(kind: str) -> tuple[str, bool]:
     name = fields.snake(kind)
     if name.removeprefix("not_") in OPS:
         return name.removeprefix("not_"), name.startswith("not_")
-    parts = name.split("_")
+    parts = re.sub(r"^(?:content|body|message|code|result)_(?=.*(?:contain|includ|match))", "", name).split("_")
     negate = not _NEGATIONS.isdisjoint(parts)
     core = "_".join(part for part in parts if part not in _NEGATIONS and part not in _NOISE) or "contains" * negate
     return next((op for op, pattern in _SPELLINGS.items() if re.fullmatch(pattern, core)), core * (core in OPS)), negate
@@ -147,7 +147,7 @@ def _sentence(own: Fields, kind: str, op: str) -> str:
     if op not in ("judge", ""):
         keys = [key for key in keys if key not in ("expected", "prompt")]
     said = [text.strip() for key in keys if isinstance(text := own.get(key), str) and text.strip() and text != kind]
-    if not said and len(own) == 1 and isinstance(value := next(iter(own.values())), str) and not kind:
+    if not said and len(own) == 1 and isinstance(value := next(iter(own.values())), str) and not (kind or op):
         said = [f"{next(iter(own)).replace('_', ' ').capitalize()}: {value}"]  # YAML reads `- Tone: warm` so.
     prose = [text for text in said if not is_code(text) and (" " in text or not text.isascii())]
     if op == "judge" and (rubric := first(own, ("criteria", "rubric", "prompt"))) in prose:
