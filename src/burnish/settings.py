@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 from burnish.core.errors import BadInput
 
 FILE_NAME = "burnish.toml"
-SECTIONS = ("learn", "outcomes", "memory", "nightly", "lessons", "github", "agent", "lint")
+SECTIONS = ("learn", "outcomes", "memory", "nightly", "lessons", "github", "agent")
 
 NEEDS_TRUST = "needs trust"
 """Marks a setting that names a command or an address: `Annotated[str, NEEDS_TRUST]`."""

@@ -75,6 +75,11 @@ class Search:
         """The trials of versions that hold every kept edit."""
         return [trial for trial, _ in self._current]
 
+    @property
+    def _alone(self) -> list[Trial]:
+        """The trials of the current version itself."""
+        return [trial for trial, present in self._current if not present]
+
     def run(self) -> StopReason:
         self._measure_original()
         per_round = mix.round_size(self.left())
@@ -119,11 +124,11 @@ class Search:
     def _settled(self) -> bool:
         """A high mean can hide one correction that still fails."""
         corrections = {case.id for case in self.cases if case.origin == "correction"}
-        return all(t.perfect for t, present in self._current if not present and t.case in corrections)
+        return all(trial.perfect for trial in self._alone if trial.case in corrections)
 
     def _is_perfect(self) -> bool:
         """When it looks perfect, the skill is run on its own until it fails or is known to be."""
-        alone = [trial for trial, present in self._current if not present]
+        alone = self._alone
         if not all(trial.perfect or trial.error for trial in alone) or (not alone and self.rounds[-1].after < 0.9):
             return False
         if alone and self.rounds[-1].after < 0.8:
@@ -148,7 +153,7 @@ class Search:
         # The first proposals often settle it, so nothing more is asked for until they have been seen.
         asking = len(self.rounds) > 1 and self._room() >= 2 and self.left() >= 2 * calls
         brief, fresh = self._brief(), list[Proposal]()
-        plan = self._mixer.plan(self.files, self._pool.live, calls - asking, self._pool.rivals(self._failures))
+        plan = self._mixer.plan(self.files, self._pool.live, calls - asking, self._pool.rivals(self._alone))
         ask = (lambda: fresh.extend(self._ask(brief))) if asking else None
         trials = self._run([rollout for rollout, _ in plan], "screen", len(self.rounds), ask)
         self._observe(trials, [present for _, present in plan])

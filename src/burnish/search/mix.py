@@ -1,6 +1,7 @@
 """Lays out one round: which proposals share a version, and which cases each version is run on."""
 
 import random
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from heapq import heapify, heapreplace
 
@@ -30,6 +31,7 @@ class Mixer:
         self._cases, self._rng, self._share = cases, rng, share
         self._failing = dict.fromkeys((case.id for case in cases), 0.5)
         self._home = {text: own[0].id for text, (_, own) in checks_by_text(cases).items() if len(own) == 1}
+        self._turn = Counter[str]()
         self._due = {case.id: rng.random() for case in cases}
 
     def note(self, trial: Trial) -> None:
@@ -59,17 +61,34 @@ class Mixer:
                 present.append(number)
             versions.append((tuple(present), Version(files)))
         versions.sort(key=lambda version: version[0])
-        # A proposal that aims at a check of one case is seen best on that case.
-        homes = {n: {self._home.get(check) for check in proposal.targets} for n, proposal in pool.items()}
-        seats, seated = [sample * count // size for sample in range(size)], []
-        for case in self._next_cases(size, set().union(*homes.values())):
-            at = max(dict.fromkeys(seats), key=lambda at: sum(case.id in homes[n] for n in versions[at][0]))
-            seats.remove(at)
-            seated.append((at, case))
-        seated.sort(key=lambda seat: seat[0])
+        seated = self._seat([present for present, _ in versions], pool, size)
         return [(Rollout(versions[at][1], case, n), versions[at][0]) for n, (at, case) in enumerate(seated)]
 
-    def _next_cases(self, count: int, aimed_at: Collection[str | None]) -> list[Case]:
+    def _seat(
+        self, versions: Sequence[Collection[int]], pool: Mapping[int, Proposal], size: int
+    ) -> list[tuple[int, Case]]:
+        """Which version each of the next cases runs on.
+
+        A proposal aimed at a check of one case shows only there, so that case goes in turn to each
+        such proposal, and then to a version with none of them.
+        """
+        aimers: dict[str, list[int]] = {}
+        for number, proposal in pool.items():
+            for case_id in dict.fromkeys(self._home[check] for check in proposal.targets if check in self._home):
+                aimers.setdefault(case_id, []).append(number)
+        seats, seated = [sample * len(versions) // size for sample in range(size)], []
+        for case in sorted(self._next_cases(size, aimers), key=lambda case: case.id not in aimers):
+            at, own = seats[0], aimers.get(case.id)
+            if own:
+                self._turn[case.id] += 1
+                turns = [*own * (3 if len(own) == 1 else 1), None]
+                wanted = {turns[(self._turn[case.id] - 1) % len(turns)]} - {None}
+                at = min(seats, key=lambda at: sum((n in versions[at]) != (n in wanted) for n in own))
+            seats.remove(at)
+            seated.append((at, case))
+        return sorted(seated, key=lambda seat: seat[0])
+
+    def _next_cases(self, count: int, aimed_at: Collection[str]) -> list[Case]:
         """Cases take turns, and those that fail, record a correction or are `aimed_at` come round sooner."""
         queue = [(self._due[case.id], number) for number, case in enumerate(self._cases)]
         heapify(queue)

@@ -1,14 +1,14 @@
 """The proposals under test, and the rule that keeps or drops them."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from burnish.core.cases import Case
 from burnish.core.edits import EditError, Files, Proposal, apply_edits, fingerprint, size, unified_diff
-from burnish.core.runs import Failure, Fate, Screened
+from burnish.core.runs import Fate, Screened
 from burnish.core.text import one_line
-from burnish.core.trials import Trial
+from burnish.core.trials import Trial, check_rates
 from burnish.gates.measured import must_pass_checks
 from burnish.gates.static import StaticGate
 from burnish.propose.diagnose import Ladder
@@ -20,7 +20,7 @@ DROP_UNDER = 0.15
 LAST_CALL = 0.55
 """With no more evidence to come, likelier than not is enough: the confirmation has the last word."""
 LONGEST_STAY = 6
-DIRE = 0.85
+DIRE = 0.15
 
 
 @dataclass
@@ -36,13 +36,16 @@ class Pool:
     offered: int = 0
 
     def __post_init__(self) -> None:
-        self.screen = Screen(self.cases)
         self._seen = {fingerprint(proposal) for proposal, _ in self.rejected}
         self._must_pass = must_pass_checks(self.cases)
+        self._decided: list[Screened] = []
+        self._reset()
+
+    def _reset(self) -> None:
+        self.screen = Screen(self.cases)
         self._stay: dict[int, int] = {}
         self._beliefs: Mapping[int, Belief] = {}
-        self._decided: list[Screened] = []
-        self._passed, self._scored = Counter[int](), Counter[int]()
+        self._passed, self._scored, self._aimed = Counter[int](), Counter[int](), Counter[int]()
         self._quoted: dict[str, list[int]] = {}
         self._kept: set[int] = set()
 
@@ -65,14 +68,14 @@ class Pool:
                 self._quoted.setdefault(case.id, []).append(number)
         return True
 
-    def rivals(self, failures: Sequence[Failure]) -> dict[int, list[int]]:
-        """For each proposal, those that should not share a version with it.
+    def rivals(self, alone: Iterable[Trial]) -> dict[int, list[int]]:
+        """For each proposal, those that should not share a version with it. `alone` are trials without any.
 
         A check that nearly always fails is often fixed outright by any one of several proposals, and
         together they could not be told apart. So each is first tried without the others.
         """
-        dire = {failure.check for failure in failures if failure.rate >= DIRE}
-        aims = {n: dire.intersection(p.targets or dire) for n, p in self.live.items() if not self._scored[n]}
+        dire = {check for check, (passed, scored) in check_rates(alone).items() if passed <= DIRE * scored}
+        aims = {n: dire.intersection(p.targets or dire) for n, p in self.live.items() if self._aimed[n] < 3}
         return {
             n: [m for m in self.live if m != n and (self._alike(n, m) or aims.get(n, set()) & aims.get(m, set()))]
             for n in self.live
@@ -86,6 +89,8 @@ class Pool:
         """A trial on the very case that an example quotes shows copying, not a gain, so it is left out."""
         for number in present:
             self._passed[number] += sum(grade.passed for grade in trial.grades)
+            targets = self.live[number].targets
+            self._aimed[number] += not targets or any(grade.check in targets for grade in trial.grades)
             self._scored[number] += sum(grade.scored for grade in trial.grades)
         if not any(number in present or number in self._kept for number in self._quoted.get(trial.case, ())):
             self.screen.observe(trial, present)
@@ -170,8 +175,8 @@ class Pool:
     def restart(self, files: Files, step: Screened) -> None:
         """Go on from a version that was reached outside the screen, whose evidence no longer applies."""
         self.clear("The skill was consolidated.")
-        self.files, self.screen = files, Screen(self.cases)
-        self._passed, self._scored, self._quoted, self._kept, self._beliefs = Counter(), Counter(), {}, set(), {}
+        self.files = files
+        self._reset()
         self._decided.append(step)
 
     def take_decided(self) -> tuple[Screened, ...]:

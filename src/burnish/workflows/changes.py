@@ -91,7 +91,7 @@ def why(ledger: Ledger, target: str, text: str = "") -> list[Trace]:
         return [trace(ledger, change)]
     try:
         skill: Path | None = resolve_skill(ledger, target)
-    except BadInput:
+    except (BadInput, OSError, ValueError, RuntimeError):  # Free text need not be a possible path.
         if text:
             raise
         skill, text = None, target
