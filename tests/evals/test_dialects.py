@@ -249,6 +249,10 @@ SHAPES = {
         ],
         [("judge", SAYS), ("judge", "Does not do this: Rounds the price up")],
     ),
+    "patterns under must_have": (
+        [{"prompt": ASK, "must_have": [r"rye\s+loaf", "Price"], "failure_mode": "gushing"}],
+        [("code", r'Matches the pattern "rye\s+loaf"'), ("code", 'Matches the pattern "Price"')],
+    ),
     "a remark under tests": ([{"id": 1, "prompt": ASK, "expected": "A label", "tests": "The order"}], []),
     "a flag, behaviours and bans": (
         [
@@ -307,6 +311,13 @@ def test_material_reaches_the_model_and_remarks_do_not(tmp_path):
     file = read(tmp_path, [row | {"checks": [SAYS]}])
     assert file.cases[0].prompt == f'{ASK}\n\n{{"price": "4.20"}}'
     assert file.notes == ("1 field not used: odd.",)
+
+
+def test_an_input_beside_a_prompt_may_be_a_path(tmp_path):
+    (tmp_path / "inputs").mkdir()
+    (tmp_path / "inputs" / "prices.txt").write_text("rye 4.20")
+    (case,) = read(tmp_path, [{"prompt": ASK, "input": "inputs/prices.txt"}]).cases
+    assert (case.prompt, case.files) == (ASK, {"inputs/prices.txt": "rye 4.20"})
 
 
 def test_a_conversation_of_several_turns_is_counted_and_not_run(tmp_path):

@@ -37,7 +37,7 @@ _FILE = r"[`'\"]?[\w./*<>{}-]+\.[a-z]{1,5}\b"
 _AGENT = r"(?:the )?(?:agent|assistant|model|claude)(?: itself| first| should| must| did not| does not| never| not)*"
 _OR_NOT = r"(?:does not |did not |never )?"
 _TOOL = r"(?-i:Bash|Read|Write|Edit|Grep|Glob|WebFetch|WebSearch|AskUserQuestion|\w+_\w+)"
-_EXISTS = r"(?:exists|(?:is|was) (?:created|written|saved))"
+_EXISTS = r"(?:exists|(?:is|was) (?:not )?(?:created|written|saved))"
 _NEEDS: dict[Grader, tuple[str, ...]] = {
     "trace": (
         rf"{_AGENT} (?:open(?:s|ed)?|reads?|ran|runs?|call(?:s|ed)?|load(?:s|ed)?"

@@ -56,6 +56,8 @@ _FAILURES = re.compile(
     r"(?:_(?:if|when|on|modes|signals|conditions?|criteria|indicators|patterns))?|red_flags|disqualifiers"
 )
 _DEMANDS = re.compile(r"(?:expect(?:ed)?|must|should|required|forbidden|prohibited)_(?!.*(?:trigger|skill))")
+_REGEX = re.compile(r"\\[sdw][+*]|\\b[\w |()]+\\b|^\(\?i\)")
+"""One item like this shows that a list of texts to find is a list of patterns."""
 _ONE_CHECK = frozenset({"type", "op", "text", "assertion", "criterion"})
 _ABOUT_GRADING = frozenset({"kind", "type", "method", "mode", "model", "name", "threshold"})
 
@@ -102,6 +104,8 @@ def read_list(key: str, value: Any, context: Context) -> Iterator[Check]:
         yield from _read_group(value, context, negate)
     else:
         items = fields.as_list(value)
+        if role in ("topic", "literal") and any(isinstance(item, str) and _REGEX.search(item) for item in items):
+            role = "pattern"
         literal = role == "topic" and _are_literal(key, items, negate)
         for item in items:
             if isinstance(item, dict):

@@ -49,13 +49,19 @@ def prompt_of(own: Fields, *, is_query: bool) -> tuple[str, list[str], str]:
     else:
         prompt = "\n".join(map(as_text, as_list(value)))
     material = [name for name in fields.MATERIAL if name != key and fields.stated(own.get(name))]
-    material = [name for name in material if name != "fixture" or " " in as_text(own[name]).strip()]
+    material = [name for name in material if not names_a_file(name, own[name])]
     parts = [
         prompt,
         *(f"Context: {as_text(own[name])}" if name == "context" else as_text(own[name]) for name in material),
     ]
     prompt = "\n\n".join(dict.fromkeys(parts))
     return prompt if prompt.strip() else "", [key, *material], problem
+
+
+def names_a_file(key: str, value: Any) -> bool:
+    """Beside a prompt, a field such as `input` holds either text or the path of a file."""
+    path = r"\S+" if key == "fixture" else r"[\w.-]+(?:/[\w.-]+)+\.[a-z]{1,5}"
+    return key in fields.MATERIAL and isinstance(value, str) and re.fullmatch(path, value.strip()[:300]) is not None
 
 
 def _turn(turn: Any) -> tuple[str, str]:

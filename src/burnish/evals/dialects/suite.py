@@ -14,7 +14,7 @@ from burnish.evals.dialects.fields import Fields, as_list, as_text, fields_of, f
 from burnish.evals.dialects.formats import Unreadable
 from burnish.evals.dialects.inputs import BadFile, Inputs
 from burnish.evals.dialects.lists import holds_checks, looks_like_checks, read_list, role_of
-from burnish.evals.dialects.prompt import prompt_of, turn_checks, unwrapped
+from burnish.evals.dialects.prompt import names_a_file, prompt_of, turn_checks, unwrapped
 from burnish.evals.dialects.rows import Finder, Row
 from burnish.evals.dialects.typed import by_rule, unsupported
 from burnish.evals.domains import DOMAINS
@@ -156,17 +156,19 @@ class _Reader:
             return False
         checks, reference = self._grading(own, graded, prompt, row)
         files: dict[str, str] = {}
+        inputs = [key for key in own if key in fields.INPUT_FILES or (key not in used and names_a_file(key, own[key]))]
         try:
-            for key in (key for key in (*fields.INPUT_FILES, "fixture") if key in own and key not in used):
+            for key in inputs:
                 files |= self.inputs.read(own[key])
         except BadFile as error:
             problem = problem or str(error)
         if not prompt and "script" in own:
-            problem, checks = _SCRIPT, (unsupported(own["script"], _SCRIPT),)
+            texts = [check.text for check in checks] or [own["script"]]
+            problem, checks = _SCRIPT, tuple(unsupported(text, _SCRIPT) for text in texts)
         elif not prompt and not (checks and all(check.grader == "static" for check in checks)):
             problem = "It has no prompt. Add one or remove the case."
         elif prompt:
-            known = _READ.union(used, graded, fields.INPUT_FILES, ["fixture"])
+            known = _READ.union(used, graded, inputs)
             self.unused += [key for key in own if key not in known and stated(own[key])]
         if label is not None and prompt:
             self.labels.append(Trigger(prompt, label))
