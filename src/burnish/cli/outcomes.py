@@ -1,5 +1,6 @@
 """`log`, `rank`, `memory`, `nightly` and `schedule`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -96,7 +97,10 @@ def memory_command(vault: Path | None, as_json: bool, **shared: Any) -> int:
         if result.triaged:
             print_table(
                 ["Note", "Tier", "Confidence", "Went to", "Change"],
-                ([*one.row[:4], one.change or ""] for one in result.triaged),
+                (
+                    [*one.row[:3], one.row[3].removeprefix(f"{Path.cwd()}{os.sep}"), one.change or ""]
+                    for one in result.triaged
+                ),
             )
         for line in (*result.closed, *(f"Expired: {name}" for name in result.expired), *result.issues):
             say(line)

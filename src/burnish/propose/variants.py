@@ -34,15 +34,16 @@ def with_variants(proposer: Proposer, faults: Mapping[str, Fault]) -> Proposer:
     """
 
     def propose(brief: Brief) -> list[Proposal]:
-        offered = list(proposer(brief))
         if brief.goal != "fix":
-            return offered
+            return list(proposer(brief))
+        offered = list(proposer(brief))
         earlier = [*brief.pending, *(proposal for proposal, _ in brief.rejected)]
         tried = {fingerprint(proposal) for proposal in (*earlier, *offered)}
         failures = {failure.check: failure for failure in brief.failures}
         ways = {check: {p.strategy for p in earlier if check in p.targets} for check in faults if check in failures}
         due = [check for check in ways if len(ways[check]) < FEWEST]
         now, later = due[:PATTERNS_AT_ONCE], set(due[PATTERNS_AT_ONCE:])
+        later |= {check for check in ways if check not in now and any(check in p.targets for p in brief.pending)}
         chosen = [p for p in offered if not p.targets or not later.issuperset(p.targets)]
         for check in now:
             own = [p for p in chosen if check in p.targets]

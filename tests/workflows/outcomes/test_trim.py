@@ -68,7 +68,7 @@ def test_a_trim_lands_beside_a_fix_and_once_undone_stays_undone(bloated, repo, v
 @pytest.mark.parametrize("new", ["Plain.", "Use: when #1 asks", "'tag' first", "true"])
 @pytest.mark.parametrize("old", ["x: y", ">-\r\n  one\r\n\r\n  two", '"one\r\n  two"'])
 def test_a_description_is_replaced_without_touching_the_rest(old, new):
-    head, tail = "\ufeff---\r\nname: a # note\r\ndescription:", "\r\ntools: [Read]\r\n---\r\ndescription: body\r\n"
+    head, tail = "\ufeff---\r\nname: a\r\n# note\r\ndescription:", "\r\ntools: [Read]\r\n---\r\ndescription: body\r\n"
 
     text = with_description(f"{head} {old}{tail}", new)
 

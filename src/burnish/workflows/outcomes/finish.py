@@ -10,6 +10,7 @@ from burnish.landing.tags import tag_before
 from burnish.propose.trim import with_description
 from burnish.remote.git import GitError, repository
 from burnish.reports.improve_report import Row
+from burnish.skills.lint import NEAR_LIMIT
 from burnish.skills.skill import Skill
 from burnish.workflows.compare import unchanged
 from burnish.workflows.outcomes.gather import TRIED, USED, bloat_row
@@ -65,6 +66,9 @@ def finish(
         result = replace(result, tag=_tag(session, table, changes))
         if attempt.gathered.is_new or result.landed:
             result = replace(result, report=write_report(session, table, attempt, searched, result, memory))
+    size, limit = len(result.text.encode()), session.settings.size_limit
+    if result.landed and size > NEAR_LIMIT * limit:
+        session.warn(f"SKILL.md has {size:,} of {limit:,} bytes, so later fixes may not fit. Try `burnish prune`.")
     result = replace(result, notes=tuple(session.notes), usage=session.usage)
     ledger.runs.update(result.run, "done", result=result, usage=session.usage)
     return result
