@@ -1,5 +1,6 @@
 """`snapshot`, `learn` and `discipline`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,7 @@ def snapshot_command(
         warn(f"--{name} is saved, but `learn --reviewers` can only score a table with a Finding column.")
     if brief:
         texts["brief"] = read(Path(brief)) if _names_a_file(brief) else brief
+        texts["brief_path"] = str(Path(brief).resolve()) if _names_a_file(brief) and brief != "-" else ""
     root = locate(skill) if skill else None
     with Ledger() as ledger, ledger.db.transaction():
         taken = [take_snapshot(ledger, root, file, stage.lower(), register=register or "", **texts) for file in files]
@@ -75,8 +77,6 @@ def snapshot_command(
 
 def _names_a_file(text: str) -> bool:
     """One word with a file's ending is taken as a file even when it is missing, so that a typo is caught."""
-    import os
-
     return text == "-" or os.path.isfile(text) or (" " not in text and text.endswith((".md", ".txt")))  # noqa: PTH113
 
 

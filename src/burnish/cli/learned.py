@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 from burnish.cli.output import print_table, say
 from burnish.core.text import one_line, percent, plural
+from burnish.evidence.patterns import close_up
 from burnish.propose.tiers import LANDED
 
 if TYPE_CHECKING:
-    from burnish.workflows.learn.results import Example, LearnResult, PatternFound, RuleProposed
+    from burnish.workflows.learn.results import LearnResult, PatternFound, RuleProposed
     from burnish.workflows.learn.reviewers import ReviewersResult
 
 MOST_LISTED = 5
@@ -53,7 +54,7 @@ def _tally(pattern: "PatternFound") -> str:
 def _show_proposal(number: int, proposal: "RuleProposed", pattern: "PatternFound | None") -> None:
     say(f"\n{number}. {proposal.description}" + (f" ({_tally(pattern)})" if pattern else ""), bold=True)
     for example in pattern.examples[:2] if pattern else ():
-        before, after = _around_the_change(example, pattern.avoid if pattern else None)
+        before, after = close_up(example.before, example.after, WIDTH, pattern.avoid if pattern else None)
         say(f"   {example.piece}: {before or '(nothing)'}", fg="red")
         say(f"   {' ' * max(len(example.piece) - 1, 0)}-> {after or '(cut)'}", fg="green")
     where = f'{proposal.file}, under "{proposal.section}"' if proposal.section else proposal.file
@@ -64,20 +65,6 @@ def _show_proposal(number: int, proposal: "RuleProposed", pattern: "PatternFound
         say(f"   {gate.gate.capitalize()} gate, {gate.outcome}: {gate.detail}")
     if proposal.change:
         say(f"   Landed as {proposal.change}.")
-
-
-def _around_the_change(example: "Example", phrase: str | None) -> tuple[str, str]:
-    """Both sides on a line each. Long ones start shortly before the place that matters."""
-    from os.path import commonprefix
-
-    before, after = (one_line(text.replace("\n\n", " ¶ ")) for text in (example.before, example.after))
-    same = len(commonprefix([before, after]))
-    at = max(before.lower().find(phrase), same) if phrase else same
-    starts = [
-        text.rfind(" ", 0, max(n - 30, 0)) + 1 if len(text) > WIDTH else 0 for text, n in ((before, at), (after, same))
-    ]
-    first, second = (one_line("…" * bool(n) + text[n:], WIDTH) for text, n in zip((before, after), starts, strict=True))
-    return first, second
 
 
 def show_reviewers(result: "ReviewersResult") -> None:

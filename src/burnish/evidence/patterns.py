@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from os.path import commonprefix
 from pathlib import Path
 from typing import Literal
 
@@ -24,7 +25,7 @@ Status = Literal["hold", "pending", "landed", "rejected", "dormant"]
 class Instance:
     """One place where a pattern shows. `piece` is the piece's id.
 
-    An imported instance has no `piece`, and may have only a `note` in place of the two texts.
+    `note` points at the words that matter. An imported instance has no `piece`, and may have only a `note`.
     """
 
     piece: str = ""
@@ -38,10 +39,22 @@ class Instance:
 
     @property
     def summary(self) -> str:
-        if not self.before and not self.after:
+        if self.note:
             return f"{self.name}: {one_line(self.note, 260)}"
-        before, after = (f'"{one_line(text, 130)}"' if text else "nothing" for text in (self.before, self.after))
+        before, after = (f'"{text}"' if text else "nothing" for text in close_up(self.before, self.after, 130))
         return f"{self.name}: {before} became {after}"
+
+
+def close_up(before: str, after: str, width: int, phrase: str | None = None) -> tuple[str, str]:
+    """Both sides of a change on a line each. A long one starts shortly before `phrase`, or the first difference."""
+    before, after = (one_line(text.replace("\n\n", " ¶ ")) for text in (before, after))
+    same = len(commonprefix([before, after]))
+
+    def near(text: str, at: int) -> str:
+        start = text.rfind(" ", 0, max(at - width // 3, 0)) + 1 if len(text) > width else 0
+        return one_line("…" * bool(start) + text[start:], width)
+
+    return near(before, max(before.lower().find(phrase or ""), same)), near(after, same)
 
 
 @dataclass(frozen=True)
@@ -70,7 +83,7 @@ class Pattern:
     `noticed:…` was described by a model or imported.
 
     `instances` holds the best few of `count`. `kept` counts the times that the writer left it alone, and
-    `against` the times that they did the opposite. `clear` says that chance does not explain it.
+    `left_alone` quotes some. `against` is where they did the opposite. `clear` says that chance does not explain it.
     `discipline` names the count of banned patterns that it targets; `taste`, that only a person can judge it.
     """
 
@@ -81,6 +94,7 @@ class Pattern:
     count: int = 0
     pieces: int = 0
     kept: int = 0
+    left_alone: tuple[str, ...] = ()
     against: tuple[Instance, ...] = ()
     clear: bool = True
     strength: float = 0.0

@@ -39,6 +39,7 @@ class Piece:
     stages: Mapping[str, str] = field(default_factory=dict)
     path: str = ""
     brief: str = ""
+    brief_path: str = ""
     register: str = ""
     writer: str = ""
     findings: str = ""

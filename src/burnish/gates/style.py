@@ -103,8 +103,7 @@ def recheck(calls: Calls, judge: Model, text: str) -> Recheck:
 
 def plain_reversals(text: str) -> int:
     """The commonest forms of the fatal pattern, for when there is no judge."""
-    prose = read_prose(text)
-    return reversals(prose, range(len(prose.keys)))
+    return len(reversals(read_prose(text)))
 
 
 def discipline_gate(

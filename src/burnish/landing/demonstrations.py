@@ -3,7 +3,8 @@
 import re
 
 from burnish.core.edits import Edit, apply_edit
-from burnish.core.text import line_end, one_line
+from burnish.core.text import line_end
+from burnish.evidence.patterns import close_up
 from burnish.skills.registers import DEMONSTRATED, spans_titled
 
 LONGEST = 400
@@ -17,7 +18,7 @@ _ROW = re.compile(r"(?m)^\|.*\|[ \t]*\r?$")
 
 def with_demonstration(text: str, before: str, after: str, most: int) -> str:
     """`text` with the pair added last, and the oldest pairs beyond `most` dropped. A table stays a table."""
-    before, after = (one_line(side.replace("\n\n", " ¶ "), LONGEST) for side in (before, after))
+    before, after = close_up(before, after, LONGEST)
     entry = f'- Before: "{before}"\n  After: ' + (f'"{after}"' if after else "(cut)")
     entry = entry if before else f'- Before: (nothing)\n  After: "{after}"'
     span = next(spans_titled(text, DEMONSTRATED), None)

@@ -1,10 +1,11 @@
 """Habits of punctuation and length, found by counting where the writer changed them and where they did not."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from scipy.special import betainc
 
@@ -20,7 +21,7 @@ Spots = Iterator[Passage | None]
 """For each place where a habit could show: the writer's change there, or None where they left it alone."""
 
 _NOT_THIS_BUT_THAT = re.compile(
-    r"\b(?:(?:is|was|are|were)n't|(?:it|that|this)'s not|(?:is|was|are|were) not)\b[^.!?;—¶]{1,80}[.;,—] "
+    r"\b(?P<denial>(?:is|was|are|were)n't|(?:it|that|this)'s not|(?:is|was|are|were) not)\b[^.!?;—¶]{1,80}[.;,—] "
     r"(?:it's|that's|they're|(?:it|this|that|they) (?:is|was|are|were))\b(?! not)"
 )
 
@@ -55,8 +56,14 @@ def _shouts(prose: Prose, tokens: range) -> int:
     return sum(len(run) > 1 for run in loud.split())
 
 
-def reversals(prose: Prose, tokens: range) -> int:
-    return len(_NOT_THIS_BUT_THAT.findall(" ".join(prose.keys[tokens.start : tokens.stop])))
+def reversals(prose: Prose) -> list[int]:
+    """The token at which each denial is made. The turn may run over two sentences."""
+    ends = list(accumulate(len(key) + 1 for key in prose.keys))
+    return [bisect_left(ends, found.end("denial")) for found in _NOT_THIS_BUT_THAT.finditer(" ".join(prose.keys))]
+
+
+def _reversals_undone(diff: Diff, limit: int) -> Spots:
+    return (diff.passage_at(at) if diff.removed[at] else None for at in reversals(diff.before))
 
 
 def _taken_out(count: Callable[[Prose, range], int], diff: Diff, limit: int) -> Spots:
@@ -83,12 +90,14 @@ def _sentence_lengths(prose: Prose, tokens: range) -> list[int]:
 
 
 def _shortened(diff: Diff, shortest: int, longest: float) -> Spots:
+    # Measured against the piece as a whole, since a writer who cuts everywhere shortens every sentence.
+    shrunk = min(sum(diff.after.is_word) / max(sum(diff.before.is_word), 1), 1)
     for sentence in diff.before.sentences:
         if shortest <= (length := _words(diff.before, sentence)) <= longest:
             passage = diff.passage_at(sentence.start)
             after = max(_sentence_lengths(diff.after, passage.new), default=0) if passage else length
             if after:  # A sentence that was cut altogether says nothing about length.
-                yield passage if after <= 0.75 * length else None
+                yield passage if after <= 0.75 * shrunk * length else None
 
 
 def _long_sentences(diff: Diff, limit: int) -> Spots:
@@ -167,7 +176,7 @@ HABITS = dict(_habits()) | {
         description="Takes out the turn that denies one framing in order to assert another",
         rule="Do not deny one framing in order to assert another. State the claim directly.",
         topic=r"\bfatal[- ]pattern\b|\bnot X\b|\bone framing\b",
-        spots=partial(_taken_out, reversals),
+        spots=_reversals_undone,
         category="tone_adjustment",
         discipline="fatal_pattern",
     ),
@@ -253,7 +262,7 @@ def _measure(name: str, habit: Habit, limit: int, batch: Sequence[Edited], usual
     else:
         if name == "long-sentences":  # Does the writer shorten short sentences just as much?
             short = [passage is not None for edited in batch for passage in _shortened(edited.diff, 6, limit)]
-            usual = max(usual, sum(short) / (len(short) + 1), 1.5 * usual * (usual > 0.2))
+            usual = max(usual, sum(short) / (len(short) + 1))
         clear = count >= 1.5 * kept and betainc(count, kept + 1, min(usual, 0.99)) * len(habit.limits) ** 0.5 <= CHANCE
     plainest = sorted(changed, key=lambda spot: (not spot[1].after, len(spot[1].hunks)))
     return Pattern(

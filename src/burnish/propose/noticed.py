@@ -11,8 +11,9 @@ from rapidfuzz import fuzz
 from burnish.core.edits import Files
 from burnish.core.text import excerpt, one_line, plural, words
 from burnish.evidence.categories import Category
-from burnish.evidence.diffs import Passage
-from burnish.evidence.patterns import Edited, Instance, Pattern, noticed_key, shared_register
+from burnish.evidence.diffs import Passage, compare_texts
+from burnish.evidence.patterns import Edited, Instance, Pattern, close_up, noticed_key, shared_register
+from burnish.evidence.pieces import Piece
 from burnish.evidence.tokens import keys_of
 from burnish.models.base import Model
 from burnish.models.calls import Calls
@@ -109,7 +110,12 @@ def notice_patterns(
 
 def with_instances(pattern: Pattern, instances: Sequence[Instance]) -> Pattern:
     """`pattern` resting on `instances`, each counted once."""
-    own = tuple({(one.group, keys_of(one.before), keys_of(one.after), one.note): one for one in instances}.values())
+    own = tuple(
+        {
+            (one.group, keys_of(one.before), keys_of(one.after if one.before or one.after else one.note)): one
+            for one in instances
+        }.values()
+    )
     return replace(
         pattern,
         instances=own,
@@ -169,8 +175,16 @@ def _shown(parts: Sequence[_Part]) -> Iterator[dict[str, str]]:
             rows.append(f"Change {number}{moved}\n  before: {before}\n  after: {after}")
         about = [f"Name: {piece.name}", piece.register and f"Register: {piece.register}"]
         about += [piece.brief and f"Brief: {one_line(piece.brief, 400)}"]
-        review = excerpt("\n\n".join(filter(None, (piece.findings, piece.decisions))), 3000)
+        records = (piece.findings, piece.suppression, piece.decisions, _advice_taken(piece))
+        review = "\n\n".join(excerpt(record, 2000) for record in records if record)
         yield {"text": "\n".join([*filter(None, about), "", *rows]), "review": review}
+
+
+def _advice_taken(piece: Piece) -> str:
+    if piece.from_decisions or not {"reviewed", "fixed"} <= piece.stages.keys():
+        return ""
+    passages = compare_texts(piece.stages["reviewed"], piece.stages["fixed"]).passages
+    return "\n".join('Advice taken: "{}" became "{}"'.format(*close_up(p.before, p.after, 160)) for p in passages)
 
 
 def _known(label: str, pattern: Pattern) -> str:
@@ -206,7 +220,10 @@ def _verified(changes: Sequence[tuple[Edited, Passage]], quoted: Quoted) -> Inst
             and (passage.hunks[0].moved or keys_of(quoted.before) != keys_of(quoted.after))
             and (not any(changed[n] and prose.is_word[n] for n in tokens))
         )
-    return edited.instance(passage) if touches else None
+    note = " became ".join(
+        f'"{one_line(own, 120)}"' if own.strip() else "nothing" for own in (quoted.before, quoted.after)
+    )
+    return replace(edited.instance(passage), note=note) if touches else None
 
 
 def _objection(changes: Sequence[tuple[Edited, Passage]], answer: NoticedPatterns) -> str | None:
@@ -222,14 +239,20 @@ def _alike(noticed: Noticed, patterns: Mapping[str, Pattern]) -> Pattern | None:
     return None if noticed.opposite_of else next(alike, None)
 
 
+def _is_kept(quote: str, part: _Part) -> bool:
+    diff = part.edited.diff
+    return any(not any(diff.removed[place.start : place.stop]) for place in _find(diff.before.keys, quote))
+
+
 def _merged(earlier: Pattern | None, noticed: Noticed, instances: list[Instance], parts: Sequence[_Part]) -> Pattern:
     description = one_line(noticed.description, 240).rstrip(".")
     pattern = earlier or Pattern(key=noticed_key(description), description=description, category=noticed.category)
-    kept = " ".join(" ".join(keys_of(item)) for part in parts for item in part.items if isinstance(item, str))
-    left_alone = {own for quote in noticed.left_alone if (own := " ".join(keys_of(quote))) and own in kept}
+    left_alone = [one_line(q) for q in noticed.left_alone if any(_is_kept(q, part) for part in parts)]
+    left_alone = list(dict.fromkeys([*pattern.left_alone, *left_alone]))
     pattern = replace(
         pattern,
-        kept=pattern.kept + len(left_alone),
+        kept=len(left_alone),
+        left_alone=tuple(left_alone),
         covered_by=noticed.covered_by,
         clashes_with=noticed.clashes_with,
         discipline=pattern.discipline or noticed.discipline,

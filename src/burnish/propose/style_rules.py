@@ -19,6 +19,7 @@ _AGAINST = re.compile(
     r"|rather than|replace|over)\b"
 )
 _FOR = re.compile(r"(?i)\b(?:use|write|say|prefer|keep|favou?r|with|loves?|welcome)\b")
+_IN_MODERATION = re.compile(r"(?i)\b(?:sparing\w*|rarely|seldom|at most|more than|too many|overus\w+)\b")
 _SENTENCES = re.compile(r"(?<=[.!?])\s+(?=[A-Z*])|\n\s*[-*+] ")
 _QUOTED = r"(?:\"[^\"\n]+\"|“[^”\n]+”|`[^`\n]+`)(?: \(write [^)]+\))?"
 _AVOID_LIST = re.compile(
@@ -48,7 +49,7 @@ def _stance(pattern: Pattern, title: str, sentence: str) -> int:
         # A word is only spoken of when it is quoted or listed. Otherwise it is merely used.
         listed = rf"(?:^|[,:]\s+|\b(?:or|and|avoid|word|use|say|write)\s+){own}(?=\s*(?:[,.;(]|or\b|and\b|$))"
         found = re.search(rf"[{_OPEN}]{own}[,.]?[{_CLOSE}]|{listed}", sentence, re.IGNORECASE)
-    if found is None:
+    if found is None or _IN_MODERATION.search(sentence):
         return 0
     lead = re.sub(r"\(write [^)]*\)", "", sentence[: found.end() if not habit else found.start()])
     against, in_favour = ([m.end() for m in cue.finditer(lead)] or [-99] for cue in (_AGAINST, _FOR))

@@ -1,5 +1,6 @@
 """Carries the accumulator from one pass to the next, and says what each pattern calls for."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,7 +13,8 @@ Tier = Literal["apply", "hold", "reinforce", "contradiction"]
 
 LANDED = "Its rule has landed."
 COUNTER_EXAMPLES = 3
-"""So many places where the writer left it alone discard a pattern that code cannot count."""
+"""So many places where the writer left it alone discard a pattern that code cannot count, unless its instances
+outnumber them."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Thresholds:
             return f"It needs {plural(self.instances, 'instance')} in {plural(self.pieces, 'piece')}."
         if not pattern.clear:
             return "So far, chance could explain it."
-        if not pattern.by_code and pattern.kept >= COUNTER_EXAMPLES:
+        if not pattern.by_code and pattern.kept >= max(COUNTER_EXAMPLES, pattern.count):
             return f"The writer left it alone in {pattern.kept} places."
         return ""
 
@@ -108,6 +110,13 @@ def by_promise(patterns: Iterable[Pattern]) -> list[Pattern]:
 
 
 def overlaps(pattern: Pattern, others: Collection[Pattern]) -> bool:
-    """Whether it is a longer or shorter form of a phrase among `others`."""
-    own = f" {pattern.avoid} "
-    return bool(pattern.avoid) and any(o.avoid and (f" {o.avoid} " in own or own in f" {o.avoid} ") for o in others)
+    """Whether one of `others` is about the same phrase, or a longer or shorter form of it."""
+    own = _phrase(pattern)
+    return bool(own) and any(theirs in own or own in theirs for theirs in filter(None, map(_phrase, others)))
+
+
+def _phrase(pattern: Pattern) -> str:
+    """A model's pattern is about a phrase when its description starts as those of code do."""
+    quoted = re.match(r"(?:Takes out|Replaces|Cuts|Removes) [\"'“‘]([^\"”]+?)[\"'”’](?: with\b|$)", pattern.description)
+    phrase = pattern.avoid or (quoted[1].lower() if quoted else "")
+    return phrase and f" {phrase} "

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from burnish.core.edits import Edit, Files
 from burnish.core.markdown import Section
-from burnish.evidence.patterns import Pattern
+from burnish.evidence.patterns import Instance, Pattern
 from burnish.models.base import Model
 from burnish.models.calls import Calls
 
@@ -22,6 +22,11 @@ class RuleEdit(BaseModel):
 
 class MergedRules(BaseModel):
     rules: list[str]
+
+
+def _sides(instance: Instance) -> dict[str, str]:
+    sides = {"before": instance.before, "after": instance.after} if instance.before or instance.after else {}
+    return sides | ({"what matters": instance.note} if instance.note else {})
 
 
 def word_rule(
@@ -47,8 +52,7 @@ def word_rule(
         return reason
 
     examples = "\n\n".join(
-        f"before: {one.before}\nafter: {one.after}" if one.before or one.after else one.note
-        for one in pattern.instances[-8:]
+        "\n".join(f"{label}: {text}" for label, text in _sides(one).items()) for one in pattern.instances[-8:]
     )
     answer = calls.ask(
         model,

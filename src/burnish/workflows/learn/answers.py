@@ -78,7 +78,7 @@ def _edit(book: Rulebook, decision: Decision, answer: str, edited: str | None) -
     pattern = load_patterns(ledger, root).get(private.get("key", ""))
     blind = decision.kind == questions.TASTE
     result = _picked(decision, answer) if blind else _approved(answer, edited)
-    about = f'The rule on trial: "{proposal.summary}". ' if blind else ""
+    about = f"On trial: {proposal.summary}. " if blind else ""
     if result.outcome == "failed":
         if pattern:
             reject(book, proposal, pattern, result, run)

@@ -95,7 +95,7 @@ def read_batch(
         if given is None and len(batch.fresh) >= size:
             break
         piece = replace(piece, held_out=old.held_out, time=old.time) if old else piece
-        problems += _read(session, piece, batch)
+        problems += _read(session, piece, batch, finished=not old or "final" in old.stages)
     if given is None:
         batch.fresh.reverse()
     for problem in problems[:MOST_WARNINGS]:
@@ -111,10 +111,11 @@ def read_batch(
     return batch
 
 
-def _read(session: Session, piece: Piece, batch: Batch) -> list[str]:
-    """Puts the piece where it belongs in `batch`, and says why if it teaches nothing."""
-    waits, name = "final" not in piece.stages, piece.path or piece.name
-    if waits:
+def _read(session: Session, piece: Piece, batch: Batch, *, finished: bool) -> list[str]:
+    """Puts the piece where it belongs in `batch`, and says why if it teaches nothing. Unless it is `finished`,
+    an unchanged piece stays in the queue."""
+    name = piece.path or piece.name
+    if "final" not in piece.stages:
         try:
             if not piece.path:
                 raise BadInput(f"The edited file of {name} is not known. Name it: `burnish learn {name}.md`.")
@@ -129,7 +130,7 @@ def _read(session: Session, piece: Piece, batch: Batch) -> list[str]:
     diff = compare_texts(piece.before, piece.stages["final"])
     if not diff.hunks:
         batch.reports.append(PieceRead(piece.id, piece.name, "unchanged"))
-        if not waits and not piece.path:
+        if finished:
             batch.skipped.append(replace(piece, state="skipped"))
         return [f"{name} is unchanged, apart from any layout or code, so it teaches nothing yet."]
     if diff.rewritten:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from burnish.core.cases import Case, Suite
-from burnish.core.edits import Edit, Files, Proposal, apply_edits, fingerprint
+from burnish.core.edits import Edit, Files, Proposal, apply_edits
 from burnish.core.errors import CannotMeasure
-from burnish.core.text import digest
+from burnish.core.text import digest, words
 from burnish.evals.read import load_suite
 from burnish.evals.run import Rollout, Version
 from burnish.evidence.patterns import Edited, Pattern
@@ -31,6 +31,7 @@ from burnish.workflows.learn.rulebook import Rulebook
 from burnish.workflows.session import NoModel
 
 SAMPLES = 2
+MOST_REJECTED_SHOWN = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,8 @@ class Gates:
 
     def __init__(self, book: Rulebook, batch: Batch) -> None:
         self.book, self.batch, self.session = book, batch, book.session
+        self.repeats: list[Pattern] = []
+        """The patterns that could only be worded as an edit that was turned down before."""
         self.counter = book.settings.discipline(book.skill.root)
         self.rejected = [proposal for proposal, _ in self.session.ledger.rejections.find(book.skill.root)]
 
@@ -65,7 +68,7 @@ class Gates:
         """Up to `room` proposals that are still standing, and those that fell on the way. `taken` have rules."""
         chosen: list[Gated | tuple[Pattern, bool]] = []
         seen: set[str] = set()
-        standing, known = 0, {fingerprint(proposal) for proposal in self.rejected}
+        standing = 0
         for pattern, testable in candidates:
             if standing >= room:
                 break
@@ -74,7 +77,8 @@ class Gates:
             seen.add(pattern.key)
             # What code can do for nothing is done at once, so that a failure leaves its place to the next.
             own = self._first_gates(pattern, testable) if pattern.by_code else (pattern, testable)
-            if isinstance(own, Gated) and fingerprint(own.proposal) in known:
+            if isinstance(own, Gated) and self._was_rejected(own.proposal.edits[0]):
+                self.repeats.append(pattern)
                 continue
             chosen.append(own)
             if not (isinstance(own, Gated) and own.failed):
@@ -101,10 +105,13 @@ class Gates:
         return True
 
     def _refusal(self, edit: Edit) -> str | None:
-        proposal = self.book.proposal(edit, "")
-        if fingerprint(proposal) in map(fingerprint, self.rejected):
+        if self._was_rejected(edit):
             return "That very edit was turned down before."
-        return self.book.refusal(proposal)
+        return self.book.refusal(self.book.proposal(edit, ""))
+
+    def _was_rejected(self, edit: Edit) -> bool:
+        """By its wording alone, as an imported rejection does not say what it would have replaced."""
+        return any(words(edit.new) == words(own.new) for proposal in self.rejected for own in proposal.edits[:1])
 
     def _edit(self, pattern: Pattern) -> Edit:
         book, path = self.book, self.book.target(pattern)
@@ -114,7 +121,7 @@ class Gates:
         if (writer := self.session.writer()) is None:
             rule = f"- Write so that this edit is not needed: {pattern.description}."
             return Edit(path=path, section=home_section(rule_sections(text), ""), new=rule)
-        rejected = [one.edits[0].new for one in self.rejected if one.summary == pattern.description]
+        rejected = [one.edits[0].new for one in self.rejected[-MOST_REJECTED_SHOWN:] if one.edits]
         files = files_for(book.files, pattern.register)
         return word_rule(
             self.session.calls,

@@ -48,7 +48,10 @@ class PatternFound:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleProposed:
-    """`decision` is set while it is `pending`, and `change` once it has `landed`. A dry run sets neither."""
+    """`kinds` holds `discipline`, `taste` or both.
+
+    `decision` is set while it is `pending`, and `change` once it has `landed`. A dry run sets neither.
+    """
 
     pattern: str | None
     description: str
@@ -57,6 +60,7 @@ class RuleProposed:
     current: str
     proposed: str
     diff: str
+    kinds: tuple[str, ...] = ()
     gates: tuple[GateResult, ...] = ()
     state: Literal["pending", "landed", "rejected"] = "pending"
     decision: str | None = None

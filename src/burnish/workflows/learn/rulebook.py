@@ -66,8 +66,10 @@ class Rulebook:
         return digest(self.settings.discipline(self.skill.root).phrases, reviewers)
 
     def target(self, pattern: Pattern) -> str:
-        """A register's own pattern goes to that register, and a universal one to the skill."""
-        return register_file(pattern.register) if pattern.register else SKILL_FILE
+        """A register's own pattern goes to that register, and a universal one to the craft rules or the skill."""
+        if pattern.register:
+            return register_file(pattern.register)
+        return next((path for path in self.files if Path(path).name == "craft-rules.md"), SKILL_FILE)
 
     def proposal(self, edit: Edit, summary: str) -> Proposal:
         """A register that is new to the skill comes with the line that makes an agent read it."""
@@ -106,6 +108,7 @@ class Rulebook:
             current=edit.old,
             proposed=edit.new,
             diff=diff,
+            kinds=("discipline",) * bool(pattern and pattern.discipline) + ("taste",) * bool(pattern and pattern.taste),
         )
 
     def land(self, proposal: Proposal, pattern: Pattern | None, backing: Backing, verdict: str, run: str) -> Change:
@@ -118,7 +121,7 @@ class Rulebook:
             # A held-out piece is never quoted in the skill, or it could test nothing afterwards.
             free = [one for one in pattern.instances if not (one.piece in pieces and pieces[one.piece].held_out)]
             if free := [one for one in free if one.before or one.after]:
-                best = min(free, key=lambda one: (not one.before, not one.after, len(one.before) > 300))
+                best = min(free, key=lambda one: (not one.before, not one.after, len(one.before) // 150))
                 files = self._demonstrated(files, proposal.edits[0].path, best)
                 extra = self._regression(pattern, proposal, best, pieces.get(best.piece))
             evidence = self._evidence(pattern)

@@ -9,7 +9,7 @@ from typing import Unpack
 from burnish.core.changes import Decision
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput, CannotMeasure
-from burnish.core.text import digest
+from burnish.core.text import digest, plural
 from burnish.evidence.categories import categorise
 from burnish.evidence.pairs import piece_from_git, read_pairs
 from burnish.evidence.patterns import Pattern, load_patterns, load_profile, pattern_id, save_patterns, save_profile
@@ -89,7 +89,10 @@ def _pass(book: Rulebook, given: Sequence[Piece] | None, run: str) -> LearnResul
 
     waiting = sum(one.status == "pending" for one in patterns.values())
     taken = [one for one in patterns.values() if one.status in ("pending", "landed") or one.covered_by]
-    gated = Gates(book, batch).run(candidates(batch, patterns, needs), taken, settings.max_edits - waiting)
+    gates = Gates(book, batch)
+    room = settings.max_edits - waiting
+    gated = gates.run(candidates(batch, patterns, needs) if room > 0 else (), taken, room)
+    patterns |= {one.key: replace(one, status="rejected", count_then=one.count) for one in gates.repeats}
     paths = dict.fromkeys([SKILL_FILE, *(register_file(one.piece.register) for one in batch.all)])
     merges = list(questions.about_crowding(book, list(paths), run))
 
@@ -103,7 +106,7 @@ def _pass(book: Rulebook, given: Sequence[Piece] | None, run: str) -> LearnResul
     proposed = {one.pattern.key for one in gated if not one.failed}
     agreement = [row.data["agree"] for row in ledger.evidence.find(AGREEMENT, root)]
     changes = Counter[str](categorise(one.diff, passage) for one in batch.fresh for passage in one.diff.passages)
-    ledger.runs.update(run, result={"verdict": f"{len(proposed)} proposed"})
+    ledger.runs.update(run, result={"verdict": f"{len(proposed)} proposed", "summary": _summary(batch, proposals)})
     return LearnResult(
         skill=book.skill.name,
         run=run,
@@ -118,6 +121,11 @@ def _pass(book: Rulebook, given: Sequence[Piece] | None, run: str) -> LearnResul
         notes=tuple(session.notes),
         usage=session.usage,
     )
+
+
+def _summary(batch: Batch, proposals: Sequence[RuleProposed]) -> str:
+    fates = (" ".join([f"{one.description}.", *questions.gate_lines(one.gates)]) for one in proposals)
+    return " ".join([f"Read {plural(len(batch.fresh), 'piece')}, and gated {plural(len(proposals), 'edit')}.", *fates])
 
 
 def _store(book: Rulebook, batch: Batch, stored: Mapping[str, Pattern], patterns: Mapping[str, Pattern]) -> None:
