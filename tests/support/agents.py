@@ -4,13 +4,12 @@ import json
 import os
 import shutil
 import sys
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from tests.support.api import Ended, Fault
+from tests.support.api import Ended, FakeApi, Fault
 
 INSTALLED = Path(__file__).parents[2] / ".tools" / "node_modules" / ".bin"
 
@@ -67,28 +66,15 @@ def _strings(value):
             yield from _strings(item)
 
 
-class AgentApi(ThreadingHTTPServer):
+class AgentApi(FakeApi):
     """`answer(turn)` gives a str, a `Use`, an `Ended` or a `Fault`.
 
     It is also the agents' proxy, and refuses everything: `strays` lists where else they tried to go.
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer, self.turns, self.strays = lambda turn: "ready", [], []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):
-            super().handle_error(request, client_address)
+        super().__init__(lambda turn: "ready")
+        self.RequestHandlerClass, self.turns, self.strays = _Handler, [], []
 
     def launcher(self, name, home):
         """A script that starts the installed copy of `name` with a clean environment, aimed at this server."""

@@ -10,6 +10,7 @@ from tests.support.agents import put
 RENEWS = """#!/bin/sh
 cp "$CODEX_HOME/config.toml" "$HOME/seen.toml"
 sed s/old/new/ "$CODEX_HOME/auth.json" > "$CODEX_HOME/renewed" && mv "$CODEX_HOME/renewed" "$CODEX_HOME/auth.json"
+echo '{"type": "item.completed", "item": {"type": "agent_message", "text": "Hello"}}'
 echo '{"type": "turn.completed"}'
 """
 

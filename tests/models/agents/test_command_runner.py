@@ -108,8 +108,8 @@ def lingerer(tmp_path):
 
 
 def test_a_time_out_ends_the_whole_tree(run, lingerer, monkeypatch):
-    monkeypatch.setenv("BURNISH_TIMEOUT", "2")
-    with pytest.raises(CallFailed, match="did not finish in 2 seconds"):
+    monkeypatch.setenv("BURNISH_TIMEOUT", "4")
+    with pytest.raises(CallFailed, match="did not finish in 4 seconds"):
         run(lingerer[0])
 
 
