@@ -9,6 +9,7 @@ from burnish.core.trials import Grade, Trial
 from burnish.reports.html.chart import interval_bar, search_chart
 from burnish.reports.html.grid import build_grid
 from burnish.reports.html.markup import diff_lines
+from tests.support.api import Ended
 from tests.support.pages import JUDGED, MARKUP, judged_eval, text_of
 from tests.support.skills import SKILL, cases, labeller, make_skill
 
@@ -109,8 +110,24 @@ def test_an_unfinished_run_claims_nothing(skill, report, workflow, calls):
     assert "interval" not in text
 
 
+@pytest.mark.parametrize("command", ["eval", "compare", "improve", "prune"])
+def test_a_run_that_lost_its_model_shows_no_figure(skill, report, api, cli, tmp_path, command, monkeypatch):
+    monkeypatch.setenv("BURNISH_RETRIES", "0")
+    api.answer = lambda call: Ended("", "content_filter") if "loaf" in call.prompt else "OK"
+    old = [make_skill(tmp_path / "old" / "shelf-label", SKILL + "- Be kind.\n")] * (command == "compare")
+    assert cli(command, *old, skill, "--model", "openai:fake", "--proposer", "none").code == 3
+
+    html = report(skill)
+
+    assert re.search("shelf-label (Unmeasured|Unfinished)", text_of(html))
+    assert 'class="interval' not in html
+    assert "✗" not in html
+
+
 def test_a_run_with_nothing_to_measure_says_why(skill, report):
-    assert "The two versions are identical." in text_of(report(burnish.compare(skill, skill, runner=labeller).run))
+    result = burnish.compare(skill, skill, runner=labeller)
+
+    assert f"No gain. {result.reason} Cost" in text_of(report(result.run))
 
 
 def test_text_stays_text_and_credentials_are_masked(report, tmp_path):

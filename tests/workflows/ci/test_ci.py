@@ -100,6 +100,21 @@ def test_a_move_or_the_loss_of_its_evals_does_not_hide_a_worse_skill(project, ap
         "c": ("changed", "skipped"),
     }
     assert any("Its evals changed too" in note for note in ran.json["skills"][0]["notes"])
+    assert not any("Its evals changed too" in note for note in ran.json["skills"][2]["notes"])
+
+
+def test_new_cases_are_scored_and_a_script_is_compared_by_a_runner_that_sees_it(project, cli, git, monkeypatch):
+    script = project / "skills" / "a" / "label.sh"
+    script.write_text("echo Allergens: wheat\n")
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Add a script")
+    script.write_text("echo Bread\n")
+    (project / "skills" / "b" / "evals" / "evals.json").write_text(json.dumps({"evals": cases(4)}))
+    monkeypatch.setenv("BURNISH_AGENT_COMMAND", 'sh "$BURNISH_SKILL_DIR/label.sh" || echo Bread')
+
+    ran = cli("ci", "--base", "HEAD", "--runner", "command", "--samples", "3", "--json")
+
+    assert outcomes(ran) == {"a": ("changed", "worse"), "b": ("changed", "scored")}
 
 
 def test_a_skill_at_the_top_of_its_repository(skill, api, cli, git):

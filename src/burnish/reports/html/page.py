@@ -76,9 +76,8 @@ class RunPage:
             where = plural(result["cases"], "case")
             return f"Passes {percent(result['pass_rate'])} of its checks on {where} (95% interval {low} to {high})."
         if "recall" in result and not result["reason"]:
-            return f"Precision {percent(result['precision'])}, recall {percent(result['recall'])}." + (
-                " A model was asked whether it would load the skill, and no agent was run." * result["simulated"]
-            )
+            how = " A model was asked whether it would load the skill, and no agent ran." if result["simulated"] else ""
+            return f"Precision {percent(result['precision'])}, recall {percent(result['recall'])}.{how}"
         return str(result.get("summary") or result.get("reason") or _NO_VERDICT)
 
     @property

@@ -15,12 +15,11 @@ USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 @dataclass(frozen=True)
 class Touched:
-    """A skill's folder within the repository, where it was at the base, and its files that differ."""
+    """A skill's folder within the repository, and where it was at the base."""
 
     path: str
     status: Status
     old_path: str | None = None
-    files: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.path
@@ -53,16 +52,16 @@ def touched_skills(repo: Path, base: str) -> list[Touched]:
     if not base:
         return [Touched(folder, "unchanged", folder) for folder in sorted(now)]
     before = _skills(_names(repo, "ls-tree", "-r", "--name-only", base))
-    every, files = now | before, dict[str, list[str]]()
+    every = now | before
     untracked = _names(repo, "ls-files", "--others", "--exclude-standard")
-    for name in (*_names(repo, "diff", "--name-only", "--no-renames", base, "--"), *untracked):
-        if owner := next((str(p) for p in PurePosixPath(name).parents if str(p) in every), None):
-            files.setdefault(owner, []).append(PurePosixPath(name).relative_to(owner).as_posix())
+    differing = (*_names(repo, "diff", "--name-only", "--no-renames", base, "--"), *untracked)
+    # A file belongs to the nearest skill above it.
+    owners = {next((str(p) for p in PurePosixPath(name).parents if str(p) in every), None) for name in differing}
     origins = {folder: folder for folder in now & before} | _moved(repo, base, before - now, now - before)
     found = [Touched(folder, "removed") for folder in before - set(origins.values())]
     for folder in now:
-        status: Status = "added" if folder not in origins else "changed" if folder in files else "unchanged"
-        found.append(Touched(folder, status, origins.get(folder), tuple(files.get(folder, ()))))
+        status: Status = "added" if folder not in origins else "changed" if folder in owners else "unchanged"
+        found.append(Touched(folder, status, origins.get(folder)))
     return sorted(found, key=str)
 
 

@@ -4,11 +4,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from burnish.core.cases import Suite
 from burnish.core.errors import BadInput, CannotMeasure
 from burnish.core.text import percent, plural
 from burnish.evals.read import load_suite
 from burnish.remote.git import GitError
 from burnish.reports.ci.results import SkillCheck
+from burnish.skills.assets import assets_digest
 from burnish.skills.skill import Skill, load_skill
 from burnish.workflows.ci.changed import Touched
 from burnish.workflows.compare import compare_in, skill_at
@@ -19,13 +21,13 @@ from burnish.workflows.session import Session
 def measure(session: Session, repo: Path, base: str, one: Touched, check: SkillCheck) -> SkillCheck:
     """`check` with its outcome. Unreadable files are the skill's fault, but a wrong model is the command's."""
     session.notes.clear()
-    evals_changed = any(_is_evals(name) for name in one.files)
     with tempfile.TemporaryDirectory() as scratch:
         old = _at_base(session, repo, base, one, Path(scratch)) if one.status == "changed" else None
         try:
             new = load_skill(repo / one.path)
             suite = load_suite(new, session.evals)
-            is_same = old is not None and old.files == new.files
+            is_same = old is not None and _run_alike(session, old, new)
+            evals_changed = old is not None and _evals_differ(session, old, suite)
             if old and not is_same and not suite.cases and not suite.static:
                 suite = load_suite(old, session.evals)
         except BadInput as error:
@@ -45,8 +47,18 @@ def measure(session: Session, repo: Path, base: str, one: Touched, check: SkillC
     return replace(check, notes=tuple(session.notes))
 
 
-def _is_evals(name: str) -> bool:
-    return name.lower().startswith(("eval", "test"))
+def _run_alike(session: Session, old: Skill, new: Skill) -> bool:
+    """A plain model sees only the instructions. An agent also gets the scripts and assets."""
+    sees_assets = session.settings.runner != "model"
+    return old.files == new.files and not (sees_assets and assets_digest(old.root) != assets_digest(new.root))
+
+
+def _evals_differ(session: Session, old: Skill, suite: Suite) -> bool:
+    try:
+        before = load_suite(old, session.evals)
+    except BadInput:
+        return True
+    return (before.cases, before.static) != (suite.cases, suite.static)
 
 
 def _compared(session: Session, check: SkillCheck, old: Skill, new: Skill) -> SkillCheck:
