@@ -176,3 +176,9 @@ def test_without_a_browser_visual_checks_are_named_and_not_scored(cli, bare, api
     ran = cli("eval", bare, "--evals", SAMPLES / "evals" / "domain-render.json", "--model", "openai:m", "--json")
     assert [check["check"] for check in ran.json["checks"]] == ["Uses the colour #7A4B21"]
     assert "Visual checks are not run" in ran.err
+
+
+@pytest.mark.parametrize("command", ["cases", "lint", "init"])
+def test_the_home_of_an_unknown_user_is_a_missing_path(cli, command):
+    ran = cli(command, "~nobody-at-all")
+    assert (ran.code, "does not exist" in ran.err) == (2, True)

@@ -15,7 +15,7 @@ from burnish.evals.dialects.formats import SUFFIXES, Source, Unreadable, parse, 
 from burnish.evals.dialects.sheet import read_sheet
 from burnish.evals.dialects.suite import EvalFile, read_data, unique_checks, unique_ids
 from burnish.evals.render import why_unavailable
-from burnish.skills.skill import Skill
+from burnish.skills.skill import Skill, user_path
 
 MAIN_FILE = "evals/evals.json"
 DRAFTED_FILE = "evals/drafted.json"
@@ -52,7 +52,7 @@ def read_files(root: Path, evals: Sequence[Path] = ()) -> tuple[list[EvalFile], 
 
 
 def _located(path: Path, root: Path) -> Path:
-    path = path.expanduser()
+    path = user_path(path)
     return next((start for start in (path, root / path, root / "evals" / path) if start.exists()), path)
 
 

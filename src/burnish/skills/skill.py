@@ -35,9 +35,14 @@ class Skill:
         return self.files[SKILL_FILE]
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it, with `~` expanded. `Path.expanduser` would raise for an unknown user."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def locate(name: str | os.PathLike[str]) -> Path:
     """The real folder of a skill given as a folder, as its SKILL.md, or by name."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.name == SKILL_FILE and path.is_file():
         path = path.parent
     candidates = [path]

@@ -13,7 +13,7 @@ from burnish.core.text import one_line
 from burnish.evals.read import discover, expand, read_file, skill_folder_of
 from burnish.evals.render import why_unavailable
 from burnish.skills.lint import Linted, lint_skill, name_clashes
-from burnish.skills.skill import find_skills, locate
+from burnish.skills.skill import find_skills, locate, user_path
 
 WHOLE = Shard()
 
@@ -52,7 +52,7 @@ def cases(*paths: str | Path) -> CasesResult:
     notes: list[str] = []
     for path in map(Path, paths):
         try:
-            files += [_read(file, root) for file, root in _eval_files(path.expanduser(), notes)]
+            files += [_read(file, root) for file, root in _eval_files(user_path(path), notes)]
         except BadInput as error:
             files.append(ReadFile(path=str(path), error=str(error)))
     return CasesResult(tuple({file.path: file for file in files}.values()), tuple(notes))
@@ -116,7 +116,7 @@ def _skills_below(folder: Path) -> list[Path]:
 def lint(*paths: str | Path, shard: Shard = WHOLE) -> LintResult:
     """Check skills, given singly or as folders that hold many, against the format and for common faults."""
     found: dict[Path, Path] = {}
-    for path in (Path(path).expanduser() for path in paths):
+    for path in (user_path(path) for path in paths):
         below = _skills_below(path) if path.is_dir() else [_skill_at(path)]
         if not below:
             raise BadInput(f"There is no {SKILL_FILE} in or below {path}. Give a skill, or a folder of skills.")
