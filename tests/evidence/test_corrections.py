@@ -70,3 +70,15 @@ def test_an_output_that_git_does_not_have_is_passed_over(vault, commit, path):
 
     assert corrections(vault, commit or first, path) == []
     assert corrections(vault, first, str(vault.path / "a.md")) == [("a.md", TEXT, FIXED)]
+
+
+def test_a_second_use_that_was_logged_before_its_commit_is_no_correction_of_the_first(vault):
+    head = vault.commit("other.md", "x")
+    uses = [
+        Outcome(time=f"2090-01-0{day}T10:00:00", skill="s", result="pass", commit=head, output_path="a.md", output=text)
+        for day, text in ((1, TEXT), (2, FIXED))
+    ]
+    vault.commit("a.md", FIXED)
+
+    assert find_corrections(uses, [vault.path]) == []
+    assert [one.after for one in find_corrections(uses[:1], [vault.path])] == [FIXED]

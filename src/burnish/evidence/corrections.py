@@ -57,7 +57,9 @@ def find_corrections(
     repos: dict[Path, Path | None] = {}
     found: dict[str, Correction] = {}
     logged = {commit[:7] for commit in runs}
-    for outcome in (one for one in outcomes if one.commit and one.output_path):
+    outcomes = [one for one in outcomes if one.commit and one.output_path]
+    for number, outcome in enumerate(outcomes, 1):
+        redone = [one for one in outcomes[number:] if one.output and one.output_path == outcome.output_path]
         own = [logged_path(outcome.project)] if outcome.project else []
         for folder in filter(os.path.isdir, [*own, *places]):
             if folder not in repos:
@@ -65,7 +67,7 @@ def find_corrections(
             repo = repos[folder]
             if repo is None or (start := _logged_output(repo, folder, outcome)) is None:
                 continue
-            if correction := _correction(repo, *start, outcome, logged, days):
+            if correction := _correction(repo, *start, outcome, logged, days, redone):
                 found.setdefault(correction.id, correction)
             break
     return list(found.values())
@@ -87,18 +89,20 @@ def _logged_output(repo: Path, folder: Path, outcome: Outcome) -> tuple[str, str
 
 
 def _correction(
-    repo: Path, path: str, before: str, outcome: Outcome, logged: Collection[str], days: int
+    repo: Path, path: str, before: str, outcome: Outcome, logged: Collection[str], days: int, redone: Sequence[Outcome]
 ) -> Correction | None:
+    """`redone` are later uses that wrote the same file without committing it."""
     if outcome.output:
         written, message = datetime.fromisoformat(outcome.time).timestamp(), ""
     else:
         stamp, _, message = (try_git(repo, "log", "-1", "--format=%at %s", outcome.commit) or "0").partition(" ")
         written = int(stamp)
+    until = min([written + days * 86_400, *(datetime.fromisoformat(one.time).timestamp() for one in redone)])
     after, last, said = before, None, []
     for commit, name in _later_commits(repo, outcome.commit, path):
         is_machine = commit.hash[:7] in logged or commit.author.endswith("[bot]")
         text = _text_at(repo, commit.hash, name)
-        if is_machine or text is None or commit.time > written + days * 86_400:
+        if is_machine or text is None or commit.time > until or any(is_cosmetic(one.output, text) for one in redone):
             break
         if not is_cosmetic(after, text):
             last = commit.hash, name

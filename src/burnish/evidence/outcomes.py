@@ -125,8 +125,9 @@ def stored_outcomes(ledger: Ledger, skill: Path | None = None) -> dict[Path, lis
     known = {f.name for f in fields(Outcome)}
     found: dict[Path, list[Outcome]] = {}
     for row in ledger.evidence.find(OUTCOME, skill):
-        data = {name: value for name, value in row.data.items() if name in known}
-        found.setdefault(Path(row.skill), []).append(Outcome(**data | {"id": row.id, "time": row.time}))
+        data: dict[str, Any] = {name: value for name, value in row.data.items() if name in known}
+        data |= {"id": row.id, "time": row.time}
+        found.setdefault(Path(row.skill), []).append(Outcome(**data))
     return found
 
 

@@ -8,6 +8,7 @@ import pytest
 import burnish
 from burnish.core.edits import Edit, Proposal
 from burnish.evidence.logs import parse_line
+from burnish.workflows.outcomes import gather
 from tests.support.api import Fault, findings, usual_answer
 from tests.support.skills import SKILL, label, labeller, make_skill
 from tests.support.vault import Vault, files_in, with_allergens
@@ -325,3 +326,28 @@ def test_a_fault_of_process_becomes_a_case_when_the_runner_shows_its_tool_calls(
 
     assert (result.landed, result.cases_added) == (True, 1)
     assert "local notes with Grep or Read before any web search" in result.text
+
+
+def test_another_skills_logged_edit_is_no_correction(skill, vault):
+    vault.log("pass", skill="proofread", commit=vault.corrected(with_allergens))
+
+    assert burnish.improve(skill, vault=vault, runner=labeller).cases_added == 0
+
+
+def test_corrections_beyond_one_runs_share_wait_for_the_next(skill, vault, monkeypatch):
+    monkeypatch.setattr(gather, "MOST_CORRECTIONS", 1)
+    vault.corrected(with_allergens)
+    vault.corrected(lambda text: "Oat loaf.\n", product="oat")
+
+    for _ in range(2):
+        burnish.improve(skill, vault=vault, runner=labeller)
+
+    assert [case["prompt"] for case in evals_of(skill)[4:]] == ["Label the oat loaf.", "Label the barley loaf."]
+
+
+def test_a_suite_of_trigger_queries_alone_goes_to_description_tuning(skill):
+    queries = [{"query": "price tag", "should_trigger": True}, {"query": "a poem", "should_trigger": False}]
+    (skill / "evals" / "evals.json").write_text(json.dumps(queries))
+
+    with pytest.raises(burnish.BurnishError, match="Tuning needs a model"):
+        burnish.improve(skill, runner=labeller)

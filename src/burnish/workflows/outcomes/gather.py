@@ -13,8 +13,10 @@ from burnish.evidence.traces import FAULTS, Detector, Habits, detect, outcome_of
 from burnish.skills.lint import description_bloat
 from burnish.skills.skill import Skill
 from burnish.workflows.outcomes.settings import OutcomeSettings
-from burnish.workflows.outcomes.sources import outcomes_of
+from burnish.workflows.outcomes.sources import logged, outcomes_of
 from burnish.workflows.session import Session
+
+MOST_CORRECTIONS = 12
 
 NEW, TRIED, USED = "new", "tried", "used"
 """Evidence is `tried` once a run has seen it, and `used` once a change has landed on it."""
@@ -51,8 +53,10 @@ def gather(session: Session, table: OutcomeSettings, skill: Skill, can_trim: Cal
     outcomes = [one.redacted() for one in everything[-table.window :]]
     sources = dict.fromkeys(logged_path(one.source_repo) for one in outcomes if one.source_repo)
     places = [place for place in (table.vault, *sources, skill.root) if place and place.is_absolute()]
-    runs = {one.commit for one in everything if one.commit and not one.output}
-    corrections = find_corrections(outcomes, places, runs=runs, days=table.correction_days)
+    corrections = find_corrections(outcomes, places, runs=_commits(everything), days=table.correction_days)
+    if corrections and table.vault:  # Only now is it worth reading every log: another skill may have made the edit.
+        runs = _commits([*everything, *logged(table, lambda text: None)])
+        corrections = find_corrections(outcomes, places, runs=runs, days=table.correction_days)
     # Notes only name a skill. Without a use of this one on record, they may well mean a namesake.
     grill, aha = (
         list(find_mentions(folder, skill.name, session.warn)) if folder and outcomes else []
@@ -65,6 +69,9 @@ def gather(session: Session, table: OutcomeSettings, skill: Skill, can_trim: Cal
     used = {row.id for row in rows if row.state == USED}
     outcomes = [one for one in outcomes if one.is_signal and one.id not in used]
     corrections = [one for one in corrections if correction_id(skill, one) not in used]
+    # Older ones beyond what a search can take on are left unseen, for the next run.
+    used |= {correction_id(skill, one) for one in corrections[:-MOST_CORRECTIONS]}
+    corrections = corrections[-MOST_CORRECTIONS:]
     faults = _faults(session, table, skill, [*outcomes, *(one.outcome for one in corrections)])
     for name, uses in faults.items():
         row = _row(skill, "process", f"In {plural(len(uses), 'traced run')} that went badly, it {FAULTS[name][0]}.")
@@ -80,7 +87,11 @@ def gather(session: Session, table: OutcomeSettings, skill: Skill, can_trim: Cal
         aha=aha,
         bloat=bloat if bloat and bloat_row(skill, bloat).id not in used else (),
     )
-    return Gathered(read, still_open, [row for row in rows if row.state != USED])
+    return Gathered(read, still_open, [row for row in rows if row.id not in used])
+
+
+def _commits(outcomes: Sequence[Outcome]) -> set[str]:
+    return {one.commit for one in outcomes if one.commit and not one.output}
 
 
 def correction_id(skill: Skill, correction: Correction) -> str:
@@ -121,7 +132,7 @@ def _faults(
         return {}
     folder = table.place(table.traces)
     file = folder and folder / f"{skill.root.name}.jsonl"
-    logged = read_trace(file, skill.root.name, session.warn) if file and file.is_file() else []
+    events = read_trace(file, skill.root.name, session.warn) if file and file.is_file() else []
     habits = Habits(
         skill_text=skill.text,
         has_references=any(path.is_file() for path in skill.root.glob("references/**/[!.]*")),
@@ -130,7 +141,7 @@ def _faults(
         long_read=table.long_read,
         repeated_reads=table.repeated_reads,
     )
-    runs = traced_runs(logged) or traced_runs(stored_trace(session.ledger, skill.root))
+    runs = traced_runs(events) or traced_runs(stored_trace(session.ledger, skill.root))
     faults: dict[Detector, list[Outcome]] = {}
     for run in runs:
         if outcome := outcome_of(run, bad):

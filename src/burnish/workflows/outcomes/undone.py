@@ -18,7 +18,7 @@ def find_undone(ledger: Ledger, skill: Path) -> Undone:
     lines: set[str] = set()
     checks: set[str] = set()
     for change in ledger.changes.find(skill, "undone"):
-        checks |= {target for step in change.details.get("steps", ()) for target in step["targets"]}
+        checks |= {target for step in change.details.get("steps", ()) for target in step.get("targets", ())}
         for file in ledger.changes.files(change.id):
             if file.path.suffix.lower() in (".md", ".txt") and file.path.is_relative_to(skill):
                 old, new = (
