@@ -18,7 +18,10 @@ MOST_RENAMES = 10
 
 @dataclass(frozen=True, kw_only=True)
 class Correction:
-    """An output `before` and `after` a person's commits, all redacted. `said` is their commit messages."""
+    """An output `before` and `after` a person's commits, all redacted. `said` is their commit messages.
+
+    `request` is empty when neither the log nor a commit tells what was asked.
+    """
 
     outcome: Outcome
     request: str
@@ -109,7 +112,7 @@ def _correction(
             said.append(commit.subject)
             after = text
     request = outcome.args or message
-    if last is None or not request or not after.strip() or is_cosmetic(before, after):
+    if last is None or not after.strip() or is_cosmetic(before, after):
         return None
     return Correction(
         outcome=outcome,

@@ -351,3 +351,14 @@ def test_a_suite_of_trigger_queries_alone_goes_to_description_tuning(skill):
 
     with pytest.raises(burnish.BurnishError, match="Tuning needs a model"):
         burnish.improve(skill, runner=labeller)
+
+
+def test_a_correction_with_no_known_request_is_reported_and_makes_no_case(skill, repo, cli):
+    (repo / "fig.md").write_text("Fig loaf.\n")
+    cli("log", skill, "pass", "--output", repo / "fig.md")
+    Vault(repo).commit("fig.md", with_allergens("Fig loaf.\n"))
+
+    result = burnish.improve(skill, runner=labeller)
+
+    assert (result.cases_added, len(result.patterns)) == (0, 1)
+    assert "Log it with --args" in result.notes[0]

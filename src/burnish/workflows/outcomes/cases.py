@@ -54,7 +54,9 @@ def draw_cases(session: Session, skill: Skill, suite: Suite, signals: Signals, u
     complaints = [
         one for one in signals.outcomes if (one.interrupt or one.note) and one.args and one.id not in corrected
     ]
-    uses: list[tuple[Outcome, Correction | None]] = [(one.outcome, one) for one in signals.corrections]
+    uses: list[tuple[Outcome, Correction | None]] = [(one.outcome, one) for one in signals.corrections if one.request]
+    for path in (one.path for one in signals.corrections if not one.request):
+        session.warn(f"{one_line(path)} was corrected, but a case needs the request too. Log it with --args.")
     uses += [(one, None) for one in complaints[-MOST_COMPLAINTS:]]
     writer = session.writer() if uses else None
     grading = Grading(session.calls, capable_judge(session, probe=False) if writer else None)
