@@ -13,7 +13,7 @@ from burnish.core.text import one_line, percent, plural
 from burnish.core.verdicts import Verdict, alpha_after
 from burnish.evals.run import Evaluator, Version, grid
 from burnish.evals.split import Split, stored_split
-from burnish.gates.measured import USUAL_SAMPLES, Claim, claim_for, confirm, samples_to_clear, samples_to_show
+from burnish.gates.measured import Claim, claim_for, confirm, samples_to_clear, samples_to_show
 from burnish.gates.static import Gate, StaticGate
 from burnish.landing.land import refuse_installed_copy
 from burnish.propose.brief import Proposer
@@ -159,7 +159,7 @@ def _plan_confirmation(session: Session, search: Search, split: Split, allowance
     fixed = [case for case in split.visible if rises.get(case.id, 0) > FIXED_FROM]
     claim = claim_for(split, fixed)
     if not fixed:
-        return claim, settings.samples or max(USUAL_SAMPLES, samples_to_show(0.75 * search.expected_gain, claim.cases))
+        return claim, settings.samples or max(3, samples_to_show(0.75 * search.expected_gain, claim.cases))
     samples = settings.samples or max(8, samples_to_show(0.75 * min(rises[c.id] for c in fixed), fixed, seen=seen))
     claim = replace(claim, no_worse_samples=samples_to_clear(settings.margin, claim.no_worse, seen))
     allowance.stretch(2 * (samples * len(fixed) + claim.no_worse_samples * len(claim.no_worse)))

@@ -27,7 +27,7 @@ def require_cases(skill: Skill, suite: Suite, cases: Sequence[Case]) -> None:
         return
     if suite.cases:
         raise BadInput(
-            f"None of the cases of {skill.name} can be graded this way. `burnish cases {skill.root}` says why."
+            f"None of the cases of {skill.name} can be graded this way. `burnish cases` on its eval file says why."
         )
     raise BadInput(f"{skill.name} has no eval cases. Draft some with `burnish init {skill.root}`, or pass --evals.")
 
