@@ -77,7 +77,8 @@ def _from_outcomes(signals: Signals, readings: Sequence[Reading]) -> Iterator[Pa
     """What is known of the uses that gave no check."""
     understood = {reading.outcome.id for reading in readings if reading.expectations}
     corrected = {correction.outcome.id: correction for correction in signals.corrections}
-    for one in signals.outcomes:
+    # A use that was logged as a pass may have been corrected all the same.
+    for one in {one.id: one for one in (*signals.outcomes, *(c.outcome for c in signals.corrections))}.values():
         weight, said = weight_of(one), one.note and f'"{one_line(one.note, 200)}"'
         if one.id not in understood and (correction := corrected.get(one.id)):
             yield Pattern("correction", "has its output corrected", f'"{one_line(correction.said, 200)}"', 1, weight)
