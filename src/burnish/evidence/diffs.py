@@ -122,7 +122,12 @@ def compare_texts(before: str, after: str) -> Diff:
         list(match(hunk.old, hunk.new))
     _keep_moved_phrases(old, left, right, removed, added)
     hunks = list(_hunks(old, new, matched, gone, come))
-    return Diff(old, new, removed, added, (*hunks, *moved))
+    for hunk in moved:  # Sentences that moved together are one move.
+        if hunks and hunks[-1].moved and (hunks[-1].old.stop, hunks[-1].new.stop) == (hunk.old.start, hunk.new.start):
+            hunks[-1] = Hunk(_span(hunks[-1].old, hunk.old), _span(hunks[-1].new, hunk.new), moved=True)
+        else:
+            hunks.append(hunk)
+    return Diff(old, new, removed, added, tuple(hunks))
 
 
 def _compared(mark: str) -> str:

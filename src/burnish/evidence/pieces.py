@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -79,7 +80,7 @@ def save_pieces(ledger: Ledger, pieces: Iterable[Piece], *, overwrite: bool = Tr
 
 
 def decode(raw: bytes, name: object) -> str:
-    """Text as editors save it (UTF-8, UTF-16 or Windows-1252), with plain line ends."""
+    """Text as editors save it (UTF-8, UTF-16 or Windows-1252), with plain line ends and spaces."""
     try:
         text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError:
@@ -88,7 +89,7 @@ def decode(raw: bytes, name: object) -> str:
             text = "\x00"
     if _BINARY.search(text) or text.startswith(("%PDF-", "{\\rtf")):
         raise BadInput(f"{name} is not a text file. Save it as Markdown or plain text, in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
 
 
 def read_file(path: Path, most: int = MOST_BYTES) -> str:

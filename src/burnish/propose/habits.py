@@ -66,8 +66,12 @@ def _reversals_undone(diff: Diff, limit: int) -> Spots:
     return (diff.passage_at(at) if diff.removed[at] else None for at in reversals(diff.before))
 
 
+def _anywhere(count: Callable[[Prose, range], int], prose: Prose) -> int:
+    return count(prose, range(len(prose.keys)))
+
+
 def _taken_out(count: Callable[[Prose, range], int], diff: Diff, limit: int) -> Spots:
-    left = count(diff.before, range(len(diff.before.keys)))
+    left = _anywhere(count, diff.before)
     for passage in diff.passages if left else ():
         fewer = min(count(diff.before, passage.old) - count(diff.after, passage.new), left)
         left -= max(fewer, 0)
@@ -76,7 +80,7 @@ def _taken_out(count: Callable[[Prose, range], int], diff: Diff, limit: int) -> 
 
 
 def _put_in(count: Callable[[Prose, range], int], diff: Diff, limit: int) -> Spots:
-    for passage in diff.passages:
+    for passage in diff.passages if _anywhere(count, diff.after) or _anywhere(count, diff.before) else ():
         more = count(diff.after, passage.new) - count(diff.before, passage.old)
         yield from [passage] * more + [None] * -more
 
@@ -113,7 +117,7 @@ def _joined_sentences(diff: Diff, limit: int) -> Spots:
 
 def _breaks(diff: Diff) -> Iterator[tuple[Passage, int]]:
     """The passages where paragraph breaks came or went while the words around them stayed."""
-    for passage in diff.passages:
+    for passage in diff.passages if PARAGRAPH in diff.before.keys or PARAGRAPH in diff.after.keys else ():
         for hunk in passage.hunks:
             more = _mark(PARAGRAPH, diff.after, hunk.new) - _mark(PARAGRAPH, diff.before, hunk.old)
             if more and not hunk.moved and max(len(hunk.old), len(hunk.new)) <= 4:
@@ -247,7 +251,7 @@ def find_habits(batch: Sequence[Edited]) -> list[Pattern]:
                 continue  # One contradiction, told from the other side.
             pattern = replace(pattern, against=against)
         if pattern.count >= pattern.kept:
-            patterns.append(pattern)
+            patterns.append(replace(pattern, kept=0) if HABITS[name].adds else pattern)
     return patterns
 
 

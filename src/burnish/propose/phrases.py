@@ -55,6 +55,7 @@ class _Corpus:
         self.drafts = int(self.starts[len(batch)])
         own = np.flatnonzero(self.token[: self.drafts] >= 0)
         self.size, self.cut = (np.bincount(self.piece[own], w, len(batch)) for w in (None, self.changed[own]))
+        self.total = len(own)
         self.meaning = np.array([0 if word in COMMON else min(len(word), 11) for word in self.words] + [0])
         self.swaps = dict(self._swaps())
         self.replacements = Counter(self.swaps.values())
@@ -186,6 +187,7 @@ class _Level:
         wanted = (removals >= 0.5 * drafts) & ((removals >= 2) | ((self._sum(exact * 1.0) == drafts) & (drafts > 0)))
         for edge in {0, length - 1}:  # A word that the writer keeps is not the start or the end of the phrase.
             wanted &= self._sum(self.gone * corpus.changed[self.at + edge] * 1.0) > 0.5 * removals
+        all_swaps = int(np.count_nonzero(exact))
         rows: dict[int, list[int]] = defaultdict(list)
         for row in np.flatnonzero(wanted[self.number]).tolist():
             rows[int(self.number[row])].append(row)
@@ -203,7 +205,7 @@ class _Level:
                 kept=int(drafts[number]) - len(removed),
                 estimate=float(estimate[number]),
                 stands_out=bool(enough and estimate[number] >= bar and self.meaning[number]),
-                chance=self._chance(own, swaps, int(exact.sum())) if enough and rate >= 2 / 3 else 1.0,
+                chance=self._chance(own, swaps, all_swaps) if enough and rate >= 2 / 3 else 1.0,
                 prefer=prefer if 2 * times > len(removed) else "",
             )
             # A word that comes and goes in the course of larger rewrites is merely a common word.
@@ -223,7 +225,7 @@ class _Level:
         tests = [(cut, rate)]
         if swaps:
             each, ((prefer, times),) = seen / len(own), swaps.most_common(1)
-            pinpoint = min((all_swaps - swaps.total() + 1) / (max(corpus.size.sum() - len(own), 0) + 2), rate)
+            pinpoint = min((all_swaps - swaps.total() + 1) / (max(corpus.total - len(own), 0) + 2), rate)
             alike = (corpus.replacements[prefer] - times + 1) / (len(corpus.swaps) - times + 2)
             tests += [
                 (each * swaps.total(), max(pinpoint, rate / 10)),

@@ -66,7 +66,7 @@ def against_rules(pattern: Pattern, files: Files, guidance: str = "") -> Pattern
         gone = [name for name in ("covered_by", "clashes_with") if " ".join(keys_of(vars(pattern)[name])) not in known]
         return replace(pattern, **dict.fromkeys(gone, ""))  # type: ignore[arg-type]
     own = files_for(files, pattern.register)
-    word = (pattern.avoid or " ").split(" ")[0].partition("'")[0]
+    word = max(re.split(r"[ ']", pattern.avoid or ""), key=len)
     texts = [
         (s.title, b.text)
         for text in own.values()
