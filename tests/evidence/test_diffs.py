@@ -101,3 +101,8 @@ def test_every_removed_token_is_in_a_passage(before, after):
     assert all(diff.passage_at(n) for n, gone in enumerate(diff.removed) if gone and diff.before.is_word[n])
     assert all(categorise(diff, passage) for passage in diff.passages)
     assert not compare_texts(before, before).hunks
+
+
+def test_a_paragraph_that_moves_is_one_change():
+    rest = "Dogs ride for free. Bicycles cost extra in summer. Nobody checks either of them."
+    assert changes(f"{FIRST} {SECOND}\n\n{rest}", f"{rest}\n\n{FIRST} {SECOND}") == [(f"{FIRST} {SECOND}",) * 2]

@@ -61,3 +61,10 @@ def test_random_edits_teach_nothing():
 
 def test_one_pet_hate_is_found_among_random_edits():
     assert list(eligible(noisy(0, "tapestry"))) == ["phrase:tapestry"]
+
+
+def test_a_phrase_in_a_script_without_spaces_is_quoted_as_written():
+    pairs = [
+        {"before": f"我们其实很喜欢{own}。今天天气好。", "after": f"我们很喜欢{own}。今天天气好。"} for own in "山水花"
+    ]
+    assert list(eligible(pairs)) == ["phrase:其实"]

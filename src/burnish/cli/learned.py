@@ -58,7 +58,8 @@ def _show_proposal(number: int, proposal: "RuleProposed", pattern: "PatternFound
         say(f"   {example.piece}: {before or '(nothing)'}", fg="red")
         say(f"   {' ' * max(len(example.piece) - 1, 0)}-> {after or '(cut)'}", fg="green")
     where = f'{proposal.file}, under "{proposal.section}"' if proposal.section else proposal.file
-    say(f"   {'Sharpens a rule in' if proposal.current else 'Adds to'} {where}:")
+    does = "The new list in" if pattern is None else "Sharpens a rule in" if proposal.current else "Adds to"
+    say(f"   {does} {where}:")
     for line in proposal.proposed.splitlines():
         say(f"     {line}")
     for gate in (gate for gate in proposal.gates if gate.outcome == "passed" or gate.delta is not None):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -31,6 +32,7 @@ _TOKEN = re.compile(
     r"|--+|(?<=\s)–(?=\s)|\.\.\.|\*\*|__|\S",
     re.MULTILINE,
 )
+_BETWEEN_IDEOGRAPHS = re.compile(rf"(?<=[{_IDEOGRAPH}]) (?=[{_IDEOGRAPH}])")
 _SAME = {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "--": "—", "---": "—", "...": "…", "__": BOLD, "_": "*"}
 _ENDS, _CLOSERS = frozenset(".!?…。！？"), frozenset(["'", '"', ")", "*", BOLD, *".!?"])
 _ABBREVIATIONS = frozenset("mr mrs ms dr st prof vs etc e g i fig jr sr".split())
@@ -91,6 +93,11 @@ def read_prose(text: str, *, code: bool = False) -> Prose:
 def keys_of(text: str) -> tuple[str, ...]:
     """A quotation's tokens, for finding it in other text."""
     return tuple(read_prose(text, code=True).keys)
+
+
+def joined(words: Iterable[str]) -> str:
+    """Words as a phrase. Chinese and Japanese put no space between them."""
+    return _BETWEEN_IDEOGRAPHS.sub("", " ".join(words))
 
 
 def _without_code(text: str) -> str:

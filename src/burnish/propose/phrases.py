@@ -19,7 +19,7 @@ from scipy.special import betainc, betaln
 
 from burnish.evidence.categories import Category, categorise
 from burnish.evidence.patterns import Edited, Instance, Pattern, shared_register
-from burnish.evidence.tokens import COMMON, Prose
+from burnish.evidence.tokens import COMMON, Prose, joined
 
 LONGEST = 8
 LONGEST_SWAP = 5
@@ -68,7 +68,7 @@ class _Corpus:
                 old = [n for n in hunk.old if before.is_word[n] and edited.diff.removed[n]]
                 new = [after.keys[n] for n in hunk.new if after.is_word[n]]
                 if old and old[-1] - old[0] < len(old) <= LONGEST and len(new) <= LONGEST_SWAP and not hunk.moved:
-                    yield (int(start) + old[0], len(old)), " ".join(new)
+                    yield (int(start) + old[0], len(old)), joined(new)
 
     def phrases(self) -> Iterator[tuple[int, _Numbers, _Numbers]]:
         """For each length: where each phrase of that many words starts, and its number."""
@@ -134,8 +134,8 @@ def find_phrases(batch: Sequence[Edited], least: int = 3) -> list[Pattern]:
         outside = sum(not covered[at : at + one.length].any() for at in one.removed)
         if outside > len(one.removed) // 8:
             patterns.append(_pattern(corpus, one, clear=sure))
-            for at in one.removed:
-                covered[at : at + one.length] = True
+            for start in one.removed:
+                covered[start : start + one.length] = True
     return patterns
 
 
@@ -236,7 +236,7 @@ class _Level:
 
 def _pattern(corpus: _Corpus, found: _Found, *, clear: bool) -> Pattern:
     length, first = found.length, found.removed[0]
-    phrase = " ".join(corpus.words[n] for n in corpus.token[first : first + length])
+    phrase = joined(corpus.words[n] for n in corpus.token[first : first + length])
     # The plainest examples first: those where the phrase was all that changed, and least around it.
     places = sorted(found.removed, key=lambda at: ((at, length) not in corpus.swaps, corpus.changed_around(at)))
     instances = tuple(dict.fromkeys(filter(None, (corpus.instance(at, length) for at in places[:EXAMPLES]))))

@@ -156,14 +156,14 @@ def faults(reviewer: str, rows: Sequence[Reviewed], counts: Counts, *, recall: b
     dropped = [one for one in rows if one.finding.disposition == "suppressed" and one.changed_anyway is not None]
     missed = [one for one in dropped if one.changed_anyway]
     if _consistent(missed, len(dropped), 0.5):
-        kinds = ", ".join(f'"{kind}"' for kind in list(dict.fromkeys(one.finding.kind for one in missed))[:4])
+        topics = ", ".join(f'"{kind}"' for kind in list(dict.fromkeys(one.finding.kind for one in missed))[:4])
         yield Fault(
             blame="orchestrator",
             reviewer=reviewer,
             kind="filters-badly",
             description=f"The orchestrator filters badly: it hid {len(missed)} findings of {reviewer} that you then "
             "fixed by hand",
-            rule=f"Show the writer what {reviewer} finds on {kinds}. Do not drop such findings.",
+            rule=f"Show the writer what {reviewer} finds on {topics}. Do not drop such findings.",
             evidence=tuple(one.summary for one in missed),
         )
     if broke := [(one, kinds) for one in rows if (kinds := breaks_discipline(one, counts))]:

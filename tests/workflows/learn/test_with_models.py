@@ -194,3 +194,12 @@ def test_handoff_resumes_until_every_request_is_answered(cli, writer):
                 json.dumps(replies[request["schema"]["title"]]) if request["schema"] else text
             )
     assert (rounds, len(ran.json["decisions"])) == ([1, 1, 4, 1], 1)
+
+
+def test_a_model_merges_a_crowded_section_and_a_skipped_merge_is_not_asked_again(cli, api, tmp_path):
+    skill = make_writer(tmp_path / "notes", SKILL + "".join(f"- Rule {name}.\n" for name in "abcdef"))
+    api.answer = model(MergedRules={"rules": ["- Open with the point.", "- Use plain words.", "- Rules a to f."]})
+    (proposal,) = learn_from(cli, skill, hedged([0]), *MODEL)["proposals"]
+    assert proposal["proposed"].endswith("- Rules a to f.")
+    cli("review", proposal["decision"], "skip")
+    assert learn_from(cli, skill, hedged([1]), *MODEL)["decisions"] == []

@@ -26,8 +26,8 @@ _AGAIN = "so nothing was changed. The next `burnish learn` proposes it afresh."
 
 def resolve(session: Session, decision: Decision, answer: str, edited: str | None) -> str:
     root = Path(decision.skill)
-    if answer == "skip" and not root.is_dir():
-        return f"Skipped. {root} is no longer there."
+    if answer in ("skip", "tie", "existing") and not root.is_dir():
+        return f"Set aside. {root} is no longer there."
     with skill_lock(session.ledger.home, root):
         if decision.kind == questions.REVIEWER:
             return resolve_correction(session, decision, answer, edited)
