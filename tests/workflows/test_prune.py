@@ -27,6 +27,11 @@ def test_idle_rules_and_their_headings_go_and_needed_ones_stay(tmp_path, end):
     assert (skill / "SKILL.md").read_bytes().decode() == PADDED.replace("\n", end)
 
 
+def test_a_rule_that_matters_completely_does_not_make_its_neighbours_look_needed(tmp_path):
+    skill = make_skill(tmp_path / "shelf-label", SKILL + "\n".join([*NEEDED, PADDING[0]]) + "\n")
+    assert burnish.prune(skill, runner=labeller).text.endswith("## Rules\n\n" + "\n".join(NEEDED) + "\n")
+
+
 def test_on_a_noisy_model_most_padding_goes_and_no_needed_rule(tmp_path):
     rng = random.Random(0)
 

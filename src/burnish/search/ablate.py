@@ -27,7 +27,7 @@ def ablate(
     """
     screen = Screen(cases, PRIOR, pooled=False)
     mixer = mix.Mixer(cases, random.Random(evaluator.salt), share=0.5)
-    live = {screen.add(()): cut for cut in cuts}
+    numbered = live = {screen.add(()): cut for cut in cuts}
     beliefs: dict[int, Belief] = {}
     size, number, spent = mix.round_size(left(), rounds=12), 0, 0
     while live and left() >= 4:
@@ -39,10 +39,10 @@ def ablate(
         for trial, (_, present) in zip(trials, plan, strict=True):
             screen.observe(trial, present)
         spent += len(trials)
-        beliefs |= screen.update(live)
-        # Putting a needed rule back for good makes the others easier to see.
+        beliefs = screen.update(numbered, level_known=False)
+        # Putting a needed rule back makes the others easier to see.
         if spent >= 2 * len(cuts):
-            live = {n: cut for n, cut in live.items() if beliefs[n].harms < NEEDED_OVER}
+            live = {n: cut for n, cut in numbered.items() if beliefs[n].harms < NEEDED_OVER}
         if spent >= 8 * len(cases) and all(beliefs[n].harms < SETTLED_UNDER for n in live):
             break
     return _fates(cuts, beliefs, evaluator.calls.settings.margin), screen.score

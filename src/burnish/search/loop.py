@@ -28,7 +28,7 @@ PRACTICAL_CEILING = (0.95, 3)
 PERFECT_AFTER = 8
 """Rollouts without a fault, covering every visible case, before a skill counts as perfect."""
 FRUITLESS_ASKS = 3
-MOST_VARIANTS = 5
+MOST_VARIANTS = 8
 
 
 @dataclass
@@ -102,7 +102,11 @@ class Search:
 
     def _measure_original(self) -> None:
         samples = max(1, min(PERFECT_AFTER // len(self.cases), self.left() // 4 // len(self.cases)))
-        trials = self._run(grid([Version(self.files)], self.cases, samples), "initial")
+        version = Version(self.files)
+        rollouts = grid([version], self.cases, samples)
+        # A corrected fault may show only now and then, and one lucky pass must not hide it.
+        again = [Rollout(version, c, n) for n in range(samples, 5) for c in self.cases if c.origin == "correction"]
+        trials = self._run(rollouts + again[: self.left() // 6], "initial")
         self._observe(trials)
         self._pool.screen.update(())
         self._record(pass_rate(trials) or 0.0)
@@ -150,10 +154,11 @@ class Search:
 
     def _screen(self, calls: int) -> None:
         """Run one round while the proposer works on the next."""
-        # The first proposals often settle it, so nothing more is asked for until they have been seen.
-        asking = len(self.rounds) > 1 and self._room() >= 2 and self.left() >= 2 * calls
+        rivals = self._pool.rivals(self._alone)
+        # One of several rivals often settles it, so nothing more is asked for until they have been seen.
+        asking = not any(rivals.values()) and self._room() >= 2 and self.left() >= 2 * calls
         brief, fresh = self._brief(), list[Proposal]()
-        plan = self._mixer.plan(self.files, self._pool.live, calls - asking, self._pool.rivals(self._alone))
+        plan = self._mixer.plan(self.files, self._pool.live, calls - asking, rivals)
         ask = (lambda: fresh.extend(self._ask(brief))) if asking else None
         trials = self._run([rollout for rollout, _ in plan], "screen", len(self.rounds), ask)
         self._observe(trials, [present for _, present in plan])

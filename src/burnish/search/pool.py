@@ -14,12 +14,12 @@ from burnish.gates.static import StaticGate
 from burnish.propose.diagnose import Ladder
 from burnish.search.screen import Belief, Screen
 
-ROOM = 7
+ROOM = 13
 KEEP_OVER = 0.85
-DROP_UNDER = 0.15
+DROP_UNDER = 0.1
 LAST_CALL = 0.55
 """With no more evidence to come, likelier than not is enough: the confirmation has the last word."""
-LONGEST_STAY = 6
+LONGEST_STAY = 8
 DIRE = 0.15
 
 

@@ -21,9 +21,9 @@ from burnish.core.trials import Trial
 Array = NDArray[np.float64]
 
 MOST_GROUPS = 40
-SIZES = np.array([0.08, 0.16, 0.3, 0.5, 0.85])
-HELP_SIZES = np.array([0.2, 0.25, 0.3, 0.15, 0.1])
-HARM_SIZES = np.array([0.35, 0.3, 0.2, 0.1, 0.05])
+SIZES = np.array([0.08, 0.16, 0.3, 0.5, 0.75, 1.0])
+HELP_SIZES = np.array([0.2, 0.25, 0.3, 0.13, 0.06, 0.06])
+HARM_SIZES = np.array([0.35, 0.3, 0.2, 0.08, 0.035, 0.035])
 CASE_SPREAD = 0.06
 """The prior variance of a check's pass rate from case to case."""
 MATERIAL = 0.05
@@ -130,14 +130,17 @@ class Screen:
         """The expected pass rate with the kept proposals."""
         return float(self._weight @ self._level)
 
-    def update(self, live: Collection[int]) -> dict[int, Belief]:
-        """Refit, and give the belief in each of the `live` proposals."""
+    def update(self, live: Collection[int], *, level_known: bool = True) -> dict[int, Belief]:
+        """Refit, and give the belief in each of the `live` proposals.
+
+        Once the level of each check is known, an effect cannot be larger than the room that is left.
+        """
         present = np.zeros((len(self._rows), len(self._named) + 1))
         present[:, -1] = 1
         for row, (_, own) in enumerate(self._rows):
             present[row, list(own)] = 1
         fit = _Regression(present, np.array(self._results), np.array([case for case, _ in self._rows]))
-        sizes, chances = self._hypotheses(live)
+        sizes, chances = self._hypotheses(live if level_known else ())
         posterior, coefficients = fit.solve(sizes, chances)
         self._level = np.clip(coefficients[:, [*self._kept, -1]].sum(1), 0, 1)
         self._effects = (posterior * sizes).sum(2)
@@ -234,7 +237,8 @@ class _Regression:
             posterior = np.exp(log - log.max(2, keepdims=True))
             posterior /= posterior.sum(2, keepdims=True)
             mean = (posterior * sizes).sum(2)
-            variance = (posterior * sizes**2).sum(2) - mean**2 + 1e-4
+            # A true effect lies between the sizes on offer, and the rest must not be laid on other proposals.
+            variance = (posterior * sizes**2).sum(2) - mean**2 + (0.15 * mean) ** 2 + 1e-4
             precision[:, :-1] = np.maximum(1 / variance - sharpness, 4.0)
             pull[:, :-1] = mean * (precision[:, :-1] + sharpness) - centre
         return posterior, beta

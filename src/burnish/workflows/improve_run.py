@@ -27,7 +27,7 @@ from burnish.workflows.planning import Allowance, announce, require_cases
 from burnish.workflows.results import ImproveResult
 from burnish.workflows.session import Session
 
-CONFIRMING_SHARE = (0.18, 0.35)
+CONFIRMING_SHARE = (0.2, 0.3)
 FIXED_FROM = 0.15
 """A correction whose score rose by this much in the search is claimed as fixed."""
 
@@ -98,7 +98,7 @@ def _search_and_confirm(
     least = claim_for(split, corrections).least_rollouts
     allowance.require(least + len(split.visible) + 4)
     evaluator, proposer = session.evaluator(skill, suite, cases), leads.proposer(session.proposer())
-    announce(session, evaluator, skill, cases, allowance.total, asks=settings.max_proposals // 3)
+    announce(session, evaluator, skill, cases, allowance.total, asks=settings.max_proposals // 4)
     session.say(f"{plural(len(split.visible), 'case')} to search on, {len(split.held_out)} held out.")
     session.ledger.runs.update(run.id, held_out=[case.id for case in split.held_out], stop_reason=None)
 
