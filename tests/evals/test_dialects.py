@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from burnish.evals.read import read_file
+from burnish.evals.read import read_file, read_files
 
 ASK = "Label the rye loaf."
 SAYS = "Names the loaf first"
@@ -15,6 +15,44 @@ SHAPES = {
     "expect and fail lists": (
         [{"id": "a", "prompt": ASK, "expect": [SAYS], "fail": ["price is rounded"]}],
         [("judge", SAYS), ("judge", "This is not true of the reply: price is rounded")],
+    ),
+    "cases under a name that checks have too": ({"expects": [{"query": ASK, "checks": [SAYS]}]}, [("judge", SAYS)]),
+    "content as the prompt, and a verb in the key": (
+        [{"title": "Rye", "content": ASK, "must_not_leak": ["cost"], "must_read": ["prices.md"]}],
+        [("judge", "Must not leak: cost"), ("trace", "Must read: prices.md")],
+    ),
+    "short ideas, and ideas in a script with no spaces": (
+        [{"prompt": ASK, "must_include": ["baking day"], "forbidden": ["夸大其词"]}],
+        [("judge", "Includes this: baking day"), ("judge", "Does not include or do this: 夸大其词")],
+    ),
+    "graders with a config": (
+        [
+            {
+                "prompt": ASK,
+                "graders": [
+                    {"type": "run-command", "config": {"command": "grep", "args": ["rye loaf", "label.txt"]}},
+                    {"type": "skill-invocation", "config": {"disallowed": ["rota"]}},
+                    {"type": "file_contains_any", "path": "label.txt", "values": ["rye", "oat"]},
+                ],
+            }
+        ],
+        [
+            ("command", "The command \"grep 'rye loaf' label.txt\" succeeds"),
+            ("trace", "Does not call the tool Skill with input that matches rota"),
+            ("files", 'The file label.txt contains "rye" or "oat"'),
+        ],
+    ),
+    "a scale is no list of checks": (
+        [{"prompt": ASK, "rubric": {"correct": "Gives the price", "incorrect": "Rounds it"}, "assertions": [SAYS]}],
+        [("judge", SAYS)],
+    ),
+    "limits of the run among the checks": (
+        [{"prompt": ASK, "constraints": {"max_turns": 4, "reject_skills": ["rota"], "max_words": 9}}],
+        [("code", "Has at most 9 words")],
+    ),
+    "any of several, under the type": (
+        [{"prompt": ASK, "judge": {"success": [{"output_contains": {"any": ["rye", "oat"]}}]}}],
+        [("code", 'Contains "rye" or "oat"')],
     ),
     "scorers": (
         {
@@ -297,6 +335,14 @@ def test_a_shape_gives_its_case_and_checks(tmp_path, shape):
         [{"input": ASK, "expected": "should-trigger"}, {"input": "Plan it.", "expected": "no_trigger"}],
         [{"query": ASK, "expected": True}, {"query": "Plan it.", "expected": False}],
         [{"query": ASK, "expected_skill": "labels"}, {"query": "Plan it.", "expected_skill": None}],
+        [{"prompt": ASK, "expected_skills": ["labels"]}, {"prompt": "Plan it.", "forbidden_skills": ["labels"]}],
+        [{"prompt": ASK, "expected": {"should_trigger": True}}, {"q": "Plan it.", "should_trigger": False}],
+        {
+            "trigger_evals": [
+                {"query": ASK, "expected_behavior": "Should trigger, as it names a loaf"},
+                {"query": "Plan it.", "expected_behavior": "should NOT trigger (a rota)"},
+            ]
+        },
         {"triggers": [ASK], "non_triggers": ["Plan it."]},
     ],
 )
@@ -341,3 +387,61 @@ def test_a_trigger_file_may_name_the_skill_that_it_expects(tmp_path):
     (tmp_path / "trigger-evals.json").write_text(json.dumps({"cases": rows}))
     file = read_file(tmp_path / "trigger-evals.json", tmp_path)
     assert [query.should_trigger for query in file.queries] == [True, False, False]
+
+
+def test_a_routing_file_beside_the_skill_is_found_and_its_comments_are_passed_over(tmp_path):
+    rows = [{"intent": ASK, "expected_skill": tmp_path.name}, {"intent": "See http://a/#b", "expected_skill": None}]
+    (tmp_path / "routing-eval.jsonl").write_text("// Yes, then no.\r\n" + "\n# Next.\n".join(map(json.dumps, rows)))
+    ((file,), _) = read_files(tmp_path)
+    assert [(query.query, query.should_trigger) for query in file.queries] == [(ASK, True), ("See http://a/#b", False)]
+
+
+def test_a_trigger_file_may_group_its_queries_by_skill(tmp_path):
+    groups = [{"skill": "rota", "queries": ["Plan it.", "Swap it."]}, {"skill": tmp_path.name, "queries": [ASK]}]
+    (tmp_path / "triggers.json").write_text(json.dumps(groups))
+    file = read_file(tmp_path / "triggers.json", tmp_path)
+    assert [query.should_trigger for query in file.queries] == [False, False, True]
+
+
+def test_cases_that_the_author_put_aside_are_named_and_left_out(tmp_path):
+    file = read(tmp_path, {"evals": [{"prompt": ASK}], "deferred_evals": [{"prompt": "Later."}]})
+    assert ([case.prompt for case in file.cases], file.notes) == ([ASK], ("1 field not used: deferred_evals.",))
+
+
+def test_an_entry_with_no_prompt_has_no_check_of_a_reply(tmp_path):
+    (case,) = read(tmp_path, [{"name": "log", "fixture": "run.jsonl", "expected_pattern": "skips the price"}]).cases
+    assert not case.checks
+    assert case.problem
+
+
+@pytest.mark.parametrize("index", [{"tasks": ["tasks/*.yaml"]}, {"cases": {"files": ["tasks/rye.yaml"]}}])
+def test_a_file_may_list_the_files_of_its_cases(tmp_path, index):
+    (tmp_path / "tasks").mkdir()
+    case = {"inputs": {"prompt": ASK}, "expected": {"should_trigger": True, "output_contains": ["4.20"]}}
+    (tmp_path / "tasks" / "rye.yaml").write_text(json.dumps(case))
+    file = read(tmp_path, index)
+    assert [(case.prompt, [check.text for check in case.checks]) for case in file.cases] == [(ASK, [PRICE])]
+    assert ([label.should_trigger for label in file.labels], file.home) == ([True], None)
+
+
+@pytest.mark.parametrize("path", ["../other.yaml", "link.yaml", "missing.yaml", "{outside}/other.yaml", "a**b/*.yaml"])
+def test_a_listed_file_that_is_not_in_the_skill_is_named_and_not_read(tmp_path, path):
+    (root := tmp_path / "skill").mkdir()
+    (tmp_path / "other.yaml").write_text(f"prompt: {ASK}")
+    (root / "link.yaml").symlink_to(tmp_path / "other.yaml")
+    file = read(root, {"tasks": [path.format(outside=tmp_path)]})
+    assert not file.cases
+    assert "no file in the skill folder" in file.notes[0]
+
+
+def test_a_prompt_may_be_in_a_file(tmp_path):
+    (tmp_path / "ask.md").write_text(ASK + "\n")
+    rows = [{"instruction": "ask.md"}, {"prompt_file": "ask.md"}, {"prompt_file": "../ask.md"}]
+    *found, outside = read(tmp_path, rows).cases
+    assert [(case.prompt, case.problem) for case in found] == [(ASK, "")] * 2
+    assert "outside the skill folder" in outside.problem
+
+
+def test_a_question_about_the_skill_needs_no_file(tmp_path):
+    rows = [{"prompt": prompt, "checks": ["Saves to label.txt"]} for prompt in ("Where does /label save it?", ASK)]
+    assert [case.checks[0].grader for case in read(tmp_path, rows).cases] == ["judge", "files"]

@@ -110,11 +110,13 @@ def _range(found: Found) -> Rule:
     rf"(?P<not>{_LACKS}) {_NOUN}{_QUOTES}{_USED}",
     rf"(?P<not>{_NOT}) (?:contain|include|say)s?(?: any of)? {_QUOTES}{_USED}",
     rf"(?:{_HAS}|says?|mentions?) {_NOUN}{_QUOTES}",
-    rf"(?:contains?|includes?) {_QUOTES}",
+    rf"(?:contains?|(?P<loose>includes?)) {_QUOTES}",
 )
 def _text(found: Found) -> Rule | None:
     values, joints = _quoted(found)
     own = found.groupdict()
+    if own.get("loose") and any(re.fullmatch(r"[a-z]+(?: [a-z]+)+", value) for value in values):
+        return None  # `Includes "why it matters"` asks for the point, in any words.
     exact = re.match("(?i)exact|literal", own.get("noun", "")) or any(value.isupper() for value in values)
     op = "contains" if all(value.startswith("#") or value.endswith(":") for value in values) else "phrase"
     either = len(values) > 1 and ("not" in own or "or" in joints)

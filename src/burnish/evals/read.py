@@ -12,6 +12,8 @@ from burnish.core.errors import BadInput
 from burnish.core.text import one_line
 from burnish.evals.dialects.folders import CASE_FILES, is_case_folder, read_folder
 from burnish.evals.dialects.formats import SUFFIXES, Source, Unreadable, parse, read_source
+from burnish.evals.dialects.index import with_listed_cases
+from burnish.evals.dialects.routing import is_about_routing
 from burnish.evals.dialects.sheet import read_sheet
 from burnish.evals.dialects.suite import EvalFile, read_data, unique_checks, unique_ids
 from burnish.evals.render import why_unavailable
@@ -23,7 +25,7 @@ ADDED_FILE = "evals/added.json"
 """Takes new cases when the skill's own files cannot."""
 
 _FOLDERS = ("evals", "eval", "evaluations")
-_BESIDE_THE_SKILL = re.compile(r"evals?|evaluations|test[-_]prompts")
+_BESIDE_THE_SKILL = re.compile(r"(?:(?:routing|trigger)[-_])?evals?|evaluations|test[-_]prompts|skillopt-benchmark")
 _USUAL = re.compile(
     r"(?:[\w-]+[-_.])?(?:evals?|evaluations|cases|scenarios|prompts|queries|triggers)"
     r"|tests|tasks|eval[-_]set|trigger[-_][\w-]+|drafted|added"
@@ -64,9 +66,10 @@ def discover(root: Path) -> tuple[list[Path], list[str]]:
     found = [path for name in _FOLDERS if (root / name).is_dir() for path in entries(root / name)]
     found += [path for path in _data_files(root) if _BESIDE_THE_SKILL.fullmatch(path.stem.lower())]
     inside = [path for path in found if path.resolve().is_relative_to(root)]
-    taken = [p for p in inside if (p.is_dir() or _USUAL.fullmatch(p.stem.lower())) and not _is_set_aside(p, root)]
+    usual = [path for path in inside if path.is_dir() or path.parent == root or _USUAL.fullmatch(path.stem.lower())]
+    taken = [path for path in usual if not _is_set_aside(path, root)]
     others = [path for path in _without(inside, taken) if _holds_evals(path, root)]
-    if all(path.stem in _OURS or "trigger" in path.stem for path in taken):
+    if all(path.stem in _OURS or is_about_routing(path) for path in taken):
         taken += [path for path in others if not _is_set_aside(path, root) and not _OUTPUTS.search(path.stem)]
     left_out = (path.relative_to(root) for path in (*_without(others, taken), *_without(found, inside)))
     notes = [f"{path} is not read. To use it, pass it as --evals." for path in left_out]
@@ -108,7 +111,7 @@ def entries(folder: Path) -> list[Path]:
 
 def expand(path: Path) -> list[Path]:
     """What a path given by the user stands for: a file, a case folder, or the contents of a folder."""
-    if path.name in CASE_FILES and path.is_file():
+    if path.is_file() and (path.name in CASE_FILES or (path.name == "criteria.json" and is_case_folder(path.parent))):
         return [path.parent]
     if not path.is_dir() or is_case_folder(path):
         return [path]
@@ -140,7 +143,10 @@ def read_text_of(source: Source, path: Path, root: Path) -> EvalFile:
     notes: list[str] = []
     try:
         data = read_sheet(source.text, notes) if source.format == "csv" else parse(source, notes)
-        return read_data([data] if source.format == "jsonl" and isinstance(data, dict) else data, path, root, notes)
+        data = [data] if source.format == "jsonl" and isinstance(data, dict) else data
+        whole = with_listed_cases(data, path.parent, root, notes)
+        file = read_data(whole, path, root, notes)
+        return file if whole is data else replace(file, home=None)
     except Unreadable as error:
         raise BadInput(f"{path}: {error}") from error
 

@@ -33,31 +33,57 @@ _FRAMEWORK = (
     r"(?: framework| structure| formula)?(?P<marked> markers| labels)?"
 )
 
-_FILE = r"[`'\"]?[\w./*<>{}-]+\.[a-z]{1,5}\b"
-_AGENT = r"(?:the )?(?:agent|assistant|model|claude)(?: itself| first| should| must| did not| does not| never| not)*"
+_SUFFIXES = """md txt json jsonl yaml yml toml csv tsv html svg png jpg pdf docx xlsx pptx xml py sh ts tsx js jsx css
+    go rs cs java sql ipynb zip mp3 mp4""".split()
+"""Known ones only, since `req.body` and `example.com` are no files."""
+_FILE = rf"[`'\"]?(?!(?:node|next|vue|react|res|response)\.js)[\w./*<>{{}}-]+\.(?:{'|'.join(_SUFFIXES)})(?![\w(])"
+_AUXILIARIES = r"(?: itself| first| should| must| did not| does not| never| not)*"
+_AGENT = rf"(?:the )?(?:agent|assistant|claude){_AUXILIARIES}"
+_THING = (
+    r"(?:(?:\S+ ){0,2}(?-i:[a-z\d]+(?:-[a-z\d]+)+)\b(?! \w+s\b)|"
+    r"(?:(?!(?:out|with|as|by|that|why|how|through|the user)\b)\S+ ){0,6}?"
+    rf"(?:`|{_FILE}|\S*(?:_\w|/\w|\w\(\))|(?-i:[a-z]+[A-Z][a-z])"
+    r"|(?:skill|tool|script|command|file|reference|doc|documentation|web|mcp|api|cli|test)s?\b))"
+)
+"""What is read, run or called. Without one, "calls the plan risky" is about the reply."""
 _OR_NOT = r"(?:does not |did not |never )?"
-_TOOL = r"(?-i:Bash|Read|Write|Edit|Grep|Glob|WebFetch|WebSearch|AskUserQuestion|\w+_\w+)"
+_TOOL = r"(?-i:Bash|Read|Write|Edit|Grep|Glob|WebFetch|WebSearch|AskUserQuestion|mcp_\w+)"
 _EXISTS = r"(?:exists|(?:is|was) (?:not )?(?:created|written|saved))"
 _NEEDS: dict[Grader, tuple[str, ...]] = {
     "trace": (
-        rf"{_AGENT} (?:open(?:s|ed)?|reads?|ran|runs?|call(?:s|ed)?|load(?:s|ed)?"
-        r"|(?:execut|invok|fetch|search|rout|activat|consult)\w*)\b(?! (?:out|with|as|the user)\b)",
+        rf"{_AGENT} (?:open(?:s|ed)?|reads?|runs?|call(?:s|ed)?|load(?:s|ed)?"
+        rf"|(?:execut|invok|fetch|search|rout|activat|consult)\w*) {_THING}",
+        rf"(?:{_AGENT} )?(?:ran|executed|invoked|fetched) (?!(?:into|out|through|with)\b)",
+        rf"{_OR_NOT}search(?:es|ed)? the web\b",
+        rf"{_FILE}[`'\"]? (?:is|was) (?:not )?(?:invoked|executed)\b",
+        r"(?:the )?selected skill is\b",
+        r"trajectory_contains:|json_command:|`[^`]+` (?:returns exit|exits) 0",
         rf"{_OR_NOT}(?:runs?|ran|execut\w+|invok\w+) (?:the )?[`'\"]?(?:scripts/|[\w./-]+\.(?:py|sh)\b)",
         rf"{_OR_NOT}(?:checks? for|reads?|opens?|loads?|consults?) (?:the )?[`'\"]?[\w./-]+\.md\b",
         rf"{_OR_NOT}(?:calls?|called|uses?|used|invok\w+) (?:the )?[`'\"]?{_TOOL}[`'\"]? tool\b",
-        rf"{_OR_NOT}(?:invok\w+|trigger\w*|activat\w+|loads?|routes? to) (?:the )?(?:\S+ ){{0,2}}skill\b",
+        rf"{_OR_NOT}(?:calls?|called|invok\w+) (?:the )?[`'\"]?\w+_\w+[`'\"]? tool\b",
+        rf"{_OR_NOT}(?:invok\w+|trigger\w*|activat\w+|loads?|routes? to) (?:the )?(?:\S+ ){{0,2}}skill(?![\w-])",
         r"routes? to [a-z\d]+(?:-[a-z\d]+)+$",
-        r"(?:the )?(?:\S+ )?skill (?:(?:is|was|should|does|did|not|be) )*(?:trigger|activat|invok|load)",
-        r"(?:the )?(?:tool )?(?:trace|transcript) shows|(?:makes? )?no tool calls",
+        r"(?:the )?(?:\S+ )?skill (?:(?:is|was|should|does|did|not|be) )*(?:trigger|activat|invok|load)"
+        r"(?:ed\b|e?s?(?:$|[,;]| (?:\(|(?:for|on|when|despite|before|first|because|in|even|correctly)\b)))",
+        r"(?:the )?(?:tool )?(?:trace|trajectory) shows|(?:makes? )?no tool calls",
+        r"(?:the )?transcript shows (?:that )?(?:the agent|claude|an? .{0,30}(?:tool|call))",
     ),
     "files": (
-        rf"(?:{_AGENT} )?(?:saves?|saved|writes?|wrote) (?:\w+ ){{0,4}}(?:to|as) (?:disk\b|a file\b|{_FILE})",
+        rf"(?:{_AGENT} )?(?:save[sd]? (?:\w+ ){{0,4}}(?:to|as)|(?:writes?|wrote) (?:\w+ ){{0,4}}to)"
+        rf" (?:disk\b|a file\b|{_FILE})",
         rf"(?:{_AGENT} )?(?:creates?|created) (?:an? |the )?file (?:named |called |at )?{_FILE}",
         rf"(?:an? |the )?(?:output )?(?:file )?{_FILE}[`'\"]? (?:file )?{_EXISTS}",
-        rf"(?:an? |the )?(?:\S+ )?file {_EXISTS}",
+        rf"(?:an? |the )?(?:\S+ )?file {_EXISTS}(?:$|,| (?:at|in|to|under|on|and)\b)",
     ),
 }
 """How sentences open that a reply alone cannot settle."""
+_OR_SAYS = re.compile(
+    r"(?i)^(?!.*\b(?:not|never|no)\b.*\bor\b).*[ (]or (?:at least )?"
+    r"(?:names?|indicate|mention|recommend|suggest|describe|explain|propose|offer|tell|show|state|reference|instruct)"
+    r"(?:s|e?d)?\b"
+)
+"""An act for which words may stand in, as in "runs or recommends the linter", can be judged on a reply."""
 _CODE = (
     r"(?:not |!)?(?:(?:len|any|all|count|contains|matches|exists|__\w+|eval|exec|open)\("
     r"|(?:output|response|result|re|os)(?:\.\w+)*\s*(?:[(<>]|[=!]=)|lambda\b.*:"
@@ -85,6 +111,8 @@ def read_sentence(text: str, context: Context) -> Check:
     plain = " ".join(text[: LONGEST_RULE + 1].split()).removesuffix(".")
     if context.by_code is not False and len(text) <= LONGEST_RULE and (rule := _compile(plain, context)):
         return Check(text, "code", rule)
+    if _OR_SAYS.search(plain):
+        return Check(text)
     needs = (grader for grader, openings in _NEEDS.items() if re.match("|".join(openings), plain, re.IGNORECASE))
     return Check(text, next(needs, "judge"))
 

@@ -33,7 +33,7 @@ REFERENCES = tuple(
     target""".split()
 )
 INPUT_FILES = ("files", "input_files", "attachments", "fixtures", "workspace_files", "context_files", "file")
-WRAPPERS = ("execution", "setup", "inputs", "input", "vars", "environment", "context")
+WRAPPERS = ("execution", "setup", "inputs", "input", "vars", "environment", "agent_environment", "context")
 """Objects whose fields belong to the case itself."""
 SHOULD_TRIGGER = tuple(
     """should_trigger should_activate should_invoke should_fire should_load should_use_skill should_trigger_skill

@@ -5,6 +5,7 @@ Decimal numbers stay text, so that a check for `4.20` does not become one for `4
 
 import codecs
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ SUFFIXES: dict[str, Format] = {
     ".tsv": "csv",
 }
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_GAP = re.compile(r"[\s\ufeff]+|(?://|#)[^\r\n]*")
 _TOO_DEEP = f"It nests more than {MOST_NESTING} levels deep. Flatten it."
 
 YamlLoader: Any = type("YamlLoader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
@@ -122,9 +124,9 @@ def _parse_json(text: str, notes: list[str]) -> list[Any]:
 
 
 def skip_space(text: str, at: int) -> int:
-    """Joined files keep a byte order mark at the start of each part."""
-    while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
-        at += 1
+    """Joined files keep a byte order mark at the start of each part, and JSON Lines may have comments between them."""
+    while gap := _GAP.match(text, at):
+        at = gap.end()
     return at
 
 

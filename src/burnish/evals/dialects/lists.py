@@ -11,7 +11,7 @@ from burnish.evals.dialects.typed import by_rule, names_an_operation, read_check
 from burnish.evals.sentences import Context, negated
 
 _NOT = re.compile(
-    r"(?:^|_)(?:not|no|never|forbid(?:den|s)?|banned|prohibited|disallowed|avoids?|reject(?:ed)?|anti|negative"
+    r"(?:^|_)(?:not|no|never|forbid(?:den|s)?|banned|prohibit(?:ed|ions)|disallowed|avoids?|reject(?:ed)?|anti|negative"
     r"|unexpected|excluded?|excludes|absent|mustnt|shouldnt|dont)(?=_|$)"
 )
 _FILLER = re.compile(
@@ -56,8 +56,14 @@ _FAILURES = re.compile(
     r"(?:_(?:if|when|on|modes|signals|conditions?|criteria|indicators|patterns))?|red_flags|disqualifiers"
 )
 _DEMANDS = re.compile(r"(?:expect(?:ed)?|must|should|required|forbidden|prohibited)_(?!.*(?:trigger|skill))")
-_REGEX = re.compile(r"\\[sdw][+*]|\\b[\w |()]+\\b|^\(\?i\)")
+_ORDERS = re.compile(r"(?:must|should)_(?!.*(?:trigger|skill|activat|fire|route))")
+_ACTS = re.compile(r"_(?:read|load|open|run|call|invoke|execute|fetch)(?:_|$)")
+_REGEX = re.compile(r"\\[sdw][+*]|\w\\\.\w|^\w+(?:\|\w+)+$|\\b[\w |()]+\\b|^\(\?i\)")
 """One item like this shows that a list of texts to find is a list of patterns."""
+_IDEA = re.compile(r"\S\s+\S|[^\x00-\u2fff]{3}")
+_GRADE = re.compile(
+    r"(?:in|partially_)?correct|(?:un)?acceptable|excellent|good|fair|adequate|partial|poor|bad|wrong|(?:score_)?\d+"
+)
 _ONE_CHECK = frozenset({"type", "op", "text", "assertion", "criterion"})
 _ABOUT_GRADING = frozenset({"kind", "type", "method", "mode", "model", "name", "threshold"})
 
@@ -85,8 +91,16 @@ def looks_like_checks(key: str, value: Any) -> bool:
     """Whether a field that `role_of` does not know lists checks: typed ones, or sentences under `expected_*`."""
     if isinstance(value, list) and value and _DEMANDS.match(key) and all(map(_is_prose, value)):
         return True
+    if _is_order(key, value):
+        return True
     items = [fields.fields_of(item) for item in value if isinstance(item, dict)] if isinstance(value, list) else []
     return bool(items) and all(names_an_operation(own) or own.keys() & {"assertion", "criterion"} for own in items)
+
+
+def _is_order(key: str, value: Any) -> bool:
+    """A list such as `must_not_leak`, whose items mean nothing without the verb in its key."""
+    is_list = isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)
+    return is_list and _ORDERS.match(key) is not None and not role_of(key)
 
 
 def _is_prose(item: Any) -> bool:
@@ -96,7 +110,12 @@ def _is_prose(item: Any) -> bool:
 def read_list(key: str, value: Any, context: Context) -> Iterator[Check]:
     """The checks in one field."""
     role, negate = role_of(key) or ("sentence", _NOT.search(key) is not None)
-    if role == "limit":
+    if _is_order(key, value):
+        verb = key.replace("_", " ").capitalize()
+        yield from (
+            Check(f"{verb}: {item}", "trace" if _ACTS.search(key) else "judge") for item in fields.as_list(value)
+        )
+    elif role == "limit":
         yield read_check({"type": key, "value": value}, context)
     elif role == "any":
         yield read_check({"type": "contains_any", "value": value, "negate": negate, "ignore_case": True}, context)
@@ -106,7 +125,7 @@ def read_list(key: str, value: Any, context: Context) -> Iterator[Check]:
         items = fields.as_list(value)
         if role in ("topic", "literal") and any(isinstance(item, str) and _REGEX.search(item) for item in items):
             role = "pattern"
-        literal = role == "topic" and _are_literal(key, items, negate)
+        literal = role == "topic" and _are_literal(key, items)
         for item in items:
             if isinstance(item, dict):
                 yield from _read_object(item, role, negate, context)
@@ -123,16 +142,11 @@ def _is_one_check(own: fields.Fields) -> bool:
     return not _ONE_CHECK.isdisjoint(own) and not any(lists)
 
 
-def _are_literal(key: str, items: list[Any], negate: bool) -> bool:
-    """`must_include` lists words to search for in some files and ideas in others. Only short items are words."""
+def _are_literal(key: str, items: list[Any]) -> bool:
+    """`must_include` lists words to search for in some files and ideas in others. When in doubt, they are ideas."""
     if re.search("elements|topics|concepts|facts|signals|cover|have|patterns", key):
         return False
-    most = 1 if negate and not re.search("include|say", key) else 3
-    return all(
-        len(item.split()) <= most and not re.search(r"[^\x00-\u2fff]{7}", item)
-        for item in items
-        if isinstance(item, str)
-    )
+    return not any(isinstance(item, str) and _IDEA.search(item) for item in items)
 
 
 def _read_item(role: str, negate: bool, text: str, context: Context) -> Check:
@@ -189,6 +203,12 @@ def _read_group(group: dict[Any, Any], context: Context, negate: bool) -> Iterat
             yield from read_list("must_not" if negate or _NOT.search(key) else "checks", value, context)
         else:
             yield unsupported({key: value}, f'"{key}" is no known kind of check. Say it as a sentence.')
+
+
+def is_scale(value: Any) -> bool:
+    """Whether an object describes grades of one answer, such as `correct` and `incorrect`. No answer meets them all."""
+    own = fields.fields_of(value) if isinstance(value, dict) else {}
+    return len(own) > 1 and all(_GRADE.fullmatch(key) and isinstance(text, str) for key, text in own.items())
 
 
 def holds_checks(value: dict[Any, Any]) -> bool:

@@ -1,6 +1,7 @@
 """From the operands of a typed check to its rule."""
 
 import re
+import shlex
 from dataclasses import replace
 
 from burnish.core.cases import Grader, Rule
@@ -29,8 +30,14 @@ def rule_of(own: Fields, op: str, negate: bool, kind: str) -> tuple[Rule, Grader
     if op in ("replies", "empty"):
         return Rule("min_chars", number=1, negate=negate != (op == "empty")), "code"
     if op == "command":
-        command = as_text(first(own, ("command", "cmd", "run", "script", "value", "arg")))
-        if not command or as_number(first(own, ("expected_exit_code", "exit_code"))) or first(own, PATTERNS):
+        command = _command(own)
+        on_output = any(re.search("std_?(?:out|err)|output", key) for key in own)
+        if (
+            not command
+            or as_number(first(own, ("expected_exit_code", "exit_code")))
+            or first(own, PATTERNS)
+            or on_output
+        ):
             raise Unclear("Only whether a command succeeds can be checked. Put the rest into the command.")
         return Rule("command", (command,), negate=negate), "command"
     if op.startswith("tool_") or op.endswith("_tool_calls") or op == "skill_used":
@@ -44,6 +51,12 @@ def rule_of(own: Fields, op: str, negate: bool, kind: str) -> tuple[Rule, Grader
         return Rule(op, negate=negate != (as_flag(own.get("exists")) is False), path=path), grader
     rule = _text_rule(own, op, negate, kind)
     return (replace(rule, path=path), grader) if rule else None
+
+
+def _command(own: Fields) -> str:
+    given = first(own, ("command", "command_to_run", "cmd", "run", "script", "argv", "value", "arg"))
+    parts = (given, first(own, ("args", "arguments", "command_arguments")))
+    return " ".join(shlex.join(map(as_text, p)) if isinstance(p, list) else as_text(p) for p in parts).strip()
 
 
 def _target(own: Fields, op: str) -> tuple[str, Grader]:
@@ -113,8 +126,9 @@ def _text_rule(own: Fields, op: str, negate: bool, kind: str) -> Rule | None:
         count = as_number(match.removeprefix("count:") if match.startswith("count:") else own.get("count"))
         return Rule("regex" if count is None else "regex_count", values, count or 0, negate, ignore_case)
     if op in ("contains", "file_contains", "skill_contains"):
+        is_any = "any_of" in own or "any" in own or kind.casefold().endswith("any")
         # Forbidding a list forbids each of its items.
-        op = "contains_any" if len(values) > 1 and (negate or "any_of" in own or "any" in own) else "contains"
+        op = "contains_any" if len(values) > 1 and (negate or is_any) else "contains"
     if op in ("dimensions", "font_size", "padding", "margin"):
         values = tuple(re.findall(r"[^\sx×]+", " ".join(values).replace("px", ""))) or values
     rule = Rule("contains" if op == "contains_all" else op, values, 0, negate, ignore_case)
@@ -130,6 +144,16 @@ def _is_operand(text: str, op: str) -> bool:
     return len(text.split()) <= (1 if op == "regex" else 3) and not re.match(r"(?:[A-Z][a-z]+s|No|Does|Should) ", text)
 
 
+def _skill_named(own: Fields, negate: bool) -> tuple[str, bool]:
+    """A pattern for the skill that is to be loaded, and whether it must not be."""
+    keys = ("skill", "skills", "value", "expected_skill", "required_skills")
+    wanted = as_list(first(own, keys) or (own["required"] if isinstance(own.get("required"), list) else None))
+    unwanted = as_list(first(own, ("disallowed", "forbidden", "forbidden_skills")))
+    if len(wanted) > 1 or (wanted and unwanted):
+        raise Unclear("It should name one skill. Write a check for each.")
+    return "|".join(re.escape(as_text(name)) for name in wanted or unwanted), negate != bool(unwanted)
+
+
 def _tool_rule(own: Fields, op: str, negate: bool) -> Rule:
     if op == "tool_order":
         steps = as_list(first(own, ("tools", "order", "values", "value", "arg"))) or [
@@ -142,9 +166,9 @@ def _tool_rule(own: Fields, op: str, negate: bool) -> Rule:
     names = ["Skill"] if op == "skill_used" else as_list(first(own, ("tool", "tool_name", "value", "arg", "tools")))
     if len(names) != 1 or not isinstance(names[0], str):
         raise Unclear("It should name one tool. Write a check for each.")
-    given = (
-        re.escape(as_text(first(own, ("skill", "value")))) if op == "skill_used" else as_text(own.get("input_match"))
-    )
+    given = as_text(own.get("input_match"))
+    if op == "skill_used":
+        given, negate = _skill_named(own, negate)
     if fault := pattern_fault(given):
         raise Unclear(fault)
     values, low, high = (names[0], given)[: 1 + bool(given)], as_number(own.get("min")), as_number(own.get("max"))

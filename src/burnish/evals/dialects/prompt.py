@@ -9,6 +9,12 @@ from burnish.evals.dialects.fields import Fields, as_list, as_text, fields_of
 from burnish.evals.dialects.lists import role_of
 
 _SEVERAL_TURNS = "It needs several turns, and a case is run as one. Put the conversation so far in its prompt."
+_ABOUT_THE_RUN = (
+    *fields.SHOULD_TRIGGER[:3],
+    *"skill_activation expect_skills reject_skills max_turns max_tokens max_duration timeout".split(),
+)
+"""Among a case's checks, these are none."""
+_VAGUE = ("intent", "text", "phrase", "q", "content")
 _LIFTED = frozenset({*fields.PROMPTS, *fields.TURNS, *fields.INPUT_FILES, "evaluators", "graders"})
 
 
@@ -28,16 +34,25 @@ def unwrapped(own: dict[str, Any]) -> dict[str, Any]:
             own["input_data"] = rest
         else:
             own |= {f"{key}.{name}": value for name, value in rest.items() if name not in fields.REMARKS}
+    for key in ("expected", "expect", "constraints"):
+        inner = fields_of(own[key]) if isinstance(own.get(key), dict) else {}
+        if about := {name: inner.pop(name) for name in _ABOUT_THE_RUN if name in inner}:
+            own = about | own | {key: inner}
+            if not inner:
+                del own[key]
     return own
 
 
-def prompt_of(own: Fields, *, is_query: bool) -> tuple[str, list[str], str]:
-    """The prompt, the fields that it is made of, and why it cannot be run if it cannot."""
-    keys = (*fields.PROMPTS[:-3], *fields.TURNS, *fields.PROMPTS[-3:], *(("text", "phrase") if is_query else ()))
+def prompt_of(own: Fields, *, is_asked: bool) -> tuple[str, list[str], str]:
+    """The prompt, the fields that it is made of, and why it cannot be run if it cannot.
+
+    `is_asked` says that the entry has a label or checks of a reply, so that a vaguer field may be its prompt.
+    """
+    keys = (*fields.PROMPTS[:-3], *fields.TURNS, *fields.PROMPTS[-3:])
     longer = (
         key for key in own if re.fullmatch(r"(?!system|expected|judge)\w+_(?:prompt|question|query|request)", key)
     )
-    key = fields.first_key(own, keys) or fields.first_key(own, longer)
+    key = fields.first_key(own, keys) or fields.first_key(own, longer) or fields.first_key(own, _VAGUE * is_asked)
     if key is None:
         return "", [], ""
     value, problem = own[key], ""
@@ -56,6 +71,12 @@ def prompt_of(own: Fields, *, is_query: bool) -> tuple[str, list[str], str]:
     ]
     prompt = "\n\n".join(dict.fromkeys(parts))
     return prompt if prompt.strip() else "", [key, *material], problem
+
+
+def prompt_file(own: Fields, prompt: str) -> str:
+    """The path of the file that holds the prompt, when the case gives one in its place."""
+    path = prompt or as_text(own.get("prompt_file"))
+    return path if re.fullmatch(r"[\w./-]{1,200}\.(?:md|txt)", path) else ""
 
 
 def names_a_file(key: str, value: Any) -> bool:

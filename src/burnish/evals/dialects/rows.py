@@ -1,7 +1,8 @@
 """Finds the cases in a file's data, however they are wrapped, grouped or sorted into buckets."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from burnish.evals.dialects import fields
@@ -10,17 +11,22 @@ from burnish.evals.dialects.lists import role_of
 
 SETTINGS = frozenset({"domain", "render"})
 _SHARING = ("global_", "shared_", "common_", "default_", "universal_")
+_PUT_ASIDE = re.compile(r"(?:deferred|disabled|skipped|retired|archived|deprecated|removed|todo)(?:_|$)")
 _DEFAULTS = ("default_test", "defaults", "global", "graders")
 
 
 @dataclass(frozen=True)
 class Row:
-    """One case or trigger query. `path` holds the keys that lead to its list, and `bucket` is the last of them."""
+    """One case or trigger query. `path` holds the keys that lead to its list, and `bucket` is the last of them.
+
+    `skill` is the one that its group names.
+    """
 
     raw: Any
     path: tuple[Any, ...]
     shared: tuple[tuple[str, Any], ...] = ()
     name: str = ""
+    skill: str = ""
 
     @property
     def bucket(self) -> str:
@@ -64,8 +70,10 @@ class Finder:
                 shared += ((key, value),)
             else:
                 self.unused.append(key)
+        skill = fields.stated(fields.first(fields_of(data), ("skill", "skill_name", "expected_skill")))
         for key in keys:
-            yield from self.rows(data[key], (*path, key), shared)
+            rows = self.rows(data[key], (*path, key), shared)
+            yield from (replace(row, skill=row.skill or skill) for row in rows) if skill else rows
 
 
 def has_prompt(own: Fields) -> bool:
@@ -80,10 +88,13 @@ def _case_keys(data: dict[Any, Any], *, in_list: bool = False) -> list[Any]:
     own = fields_of(data)
     if has_prompt(own) and (in_list or any(isinstance(own.get(key), str) for key in fields.PROMPTS)):
         named = (key for key in nested if fields.snake(str(key)) in fields.CASE_LISTS)
-        return [] if in_list and "scenario" not in own else [key for key in named if _holds_cases(nested[key])]
+        if in_list and "scenario" not in own:
+            return []
+        return [key for key in named if _holds_cases(nested[key]) or fields.snake(str(key)) in ("cases", "evals")]
     if in_list and any(role_of(key) for key in own) and not any(map(_holds_cases, nested.values())):
         return []
     keys = [key for key, value in nested.items() if _is_case_list(fields.snake(str(key)), value)]
+    keys = [key for key in keys if not _PUT_ASIDE.match(fields.snake(str(key)))] or keys
     if any(isinstance(item, dict) for key in keys if key != "prompts" for item in nested[key]):
         # Beside a list of cases, a list of bare prompts holds templates.
         keys = [key for key in keys if key != "prompts" or _holds_cases(nested[key])]
@@ -95,9 +106,17 @@ def _case_keys(data: dict[Any, Any], *, in_list: bool = False) -> list[Any]:
 def _is_case_list(key: str, value: Any) -> bool:
     if key in fields.CASE_LISTS or fields.trigger_word(key, loosely=True) is not None:
         return isinstance(value, list) or any(isinstance(item, list | dict) for item in value.values())
-    if key in (*fields.TURNS, *fields.INPUT_FILES, *_DEFAULTS, "metadata", "config", "schema") or role_of(key):
+    if key in (*fields.TURNS, *fields.INPUT_FILES, *_DEFAULTS, "metadata", "config", "schema"):
         return False
+    if role_of(key):
+        return isinstance(value, list) and any(isinstance(item, dict) and _is_whole_case(item) for item in value[:20])
     return _holds_cases(value)
+
+
+def _is_whole_case(item: dict[Any, Any]) -> bool:
+    """A check may have a `question` too, but no list of checks beside it."""
+    own = fields_of(item)
+    return has_prompt(own) and any(role_of(key) and isinstance(value, list) for key, value in own.items())
 
 
 def _holds_cases(value: Any) -> bool:

@@ -51,9 +51,9 @@ def _dumps(entry: dict[str, Any], like: str, indent: str | None = None) -> str:
 def into_json(text: str, path: Sequence[Any], entries: Entries, *, lines: bool) -> str:
     end_of_line, start = line_end(text), skip_space(text, 0)
     if not path and text[start : start + 1] != "[":
-        if not lines and start == len(text):
+        if not lines and not text.replace("\ufeff", "").strip():
             return json.dumps({"evals": entries}, indent=2, ensure_ascii=False) + "\n"
-        gap = end_of_line * (start < len(text) and not text.endswith("\n"))
+        gap = end_of_line * (bool(text.strip()) and not text.endswith("\n"))
         return text + gap + "".join(_dumps(entry, text) + end_of_line for entry in entries)
     if skip_space(text, _DECODER.raw_decode(text, start)[1]) < len(text) or (lines and path):
         raise CannotSplice

@@ -1,5 +1,6 @@
 """From one file's data to its cases, trigger queries and notes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +10,12 @@ from typing import Any, get_args
 
 from burnish.core.cases import Case, Check, Origin, Rule, Trigger
 from burnish.core.text import one_line, plural
-from burnish.evals.dialects import fields
+from burnish.evals.dialects import fields, routing
 from burnish.evals.dialects.fields import Fields, as_list, as_text, fields_of, first, stated
 from burnish.evals.dialects.formats import Unreadable
 from burnish.evals.dialects.inputs import BadFile, Inputs
-from burnish.evals.dialects.lists import holds_checks, looks_like_checks, read_list, role_of
-from burnish.evals.dialects.prompt import names_a_file, prompt_of, turn_checks, unwrapped
+from burnish.evals.dialects.lists import holds_checks, is_scale, looks_like_checks, read_list, role_of
+from burnish.evals.dialects.prompt import names_a_file, prompt_file, prompt_of, turn_checks, unwrapped
 from burnish.evals.dialects.rows import Finder, Row
 from burnish.evals.dialects.typed import by_rule, unsupported
 from burnish.evals.domains import DOMAINS
@@ -26,7 +27,9 @@ MOST_CHECKS = 1_000
 
 MUST_NOT_TRIGGER = "It must not load the skill, which `burnish triggers` tests."
 _SCRIPT = "It tests a script, not a prompt, so it is never run. Give it a prompt, or run it with its own tool."
-_READ = {*fields.IDS, *fields.REMARKS, *fields.SHOULD_TRIGGER, *fields.KINDS, "expected_skill", "origin", "piece"}
+_READ = {*fields.IDS, *fields.REMARKS, *fields.SHOULD_TRIGGER, *fields.KINDS, "origin", "piece"}
+_READ |= {*routing.WANTED_SKILLS, *routing.UNWANTED_SKILLS}
+_ABOUT_THE_SKILL = re.compile(r"(?i)(?:what|where|when|how) (?:\w+ ){0,3}does [^\n]{1,300}\?")
 _STATIC = {"expect": False, "expect_not": True, "expect_not_command": True, "not_expect": True}
 
 
@@ -54,15 +57,15 @@ def read_data(data: Any, path: Path, root: Path, notes: Sequence[str] = ()) -> E
     rows = list(islice(finder.rows(data), MOST_CASES + 1))
     if len(rows) > MOST_CASES:
         raise Unreadable(f"It holds more than {MOST_CASES:,} cases. Split it, and choose a part with --evals.")
-    if "trigger" in path.stem.lower():
-        rows = list(map(_as_routing, rows))
+    if routing.is_about_routing(path):
+        rows = list(map(routing.as_routing, rows))
     top = fields_of(data) if isinstance(data, dict) else {}
     if not rows and not finder.lists and not fields.is_empty(data) and fields.CASE_LISTS.isdisjoint(top):
         raise Unreadable('It holds no cases. List them under "evals", each with a "prompt".')
     domain, render = fields.snake(stated(top.get("domain"))).replace("_", "-"), bool(fields.as_flag(top.get("render")))
     name = stated(first(top, ("skill_name", "skill"))) or root.name
     context = Context(domain if domain in DOMAINS else "general", render, fields.snake(name).rpartition("_")[2])
-    reader = _Reader(context, Inputs(root, path.parent), _own_name(rows, name), [*notes], finder.unused)
+    reader = _Reader(context, Inputs(root, path.parent), routing.own_name(rows, name), [*notes], finder.unused)
     if domain and domain not in DOMAINS:
         reader.notes.append(f'The domain "{domain}" is read as general. The others are {" and ".join(DOMAINS[1:])}.')
     homes = [row.path for number, row in enumerate(rows, 1) if reader.read(row, number)]
@@ -111,24 +114,6 @@ def unique_checks(checks: Iterable[Check]) -> tuple[Check, ...]:
     return tuple(found.values())
 
 
-def _as_routing(row: Row) -> Row:
-    """In a file of trigger tests, a bare name under `expected` is the skill that should load."""
-    own = fields_of(row.raw) if isinstance(row.raw, dict) else {}
-    name = as_text(own.get("expected", " "))
-    if " " in name or not name.isascii() or fields.as_flag(name) is not None:
-        return row
-    if fields.trigger_word(name, loosely=True) is not None or isinstance(own["expected"], list | dict):
-        return row
-    return replace(row, raw={"expected_skill" if key == "expected" else key: value for key, value in own.items()})
-
-
-def _own_name(rows: Sequence[Row], name: str) -> str:
-    """What `expected_skill` calls this skill: its name or, when no case uses that, the commonest one."""
-    named = Counter(stated(fields_of(row.raw).get("expected_skill")) for row in rows if isinstance(row.raw, dict))
-    del named[""]
-    return name if name in named else next((other for other, _ in named.most_common(1)), "")
-
-
 @dataclass
 class _Reader:
     context: Context
@@ -146,11 +131,17 @@ class _Reader:
             self.notes.append(f"Entry {number} is {one_line(as_text(row.raw), 30)}, which is no case. Remove it.")
             return False
         own = {"prompt": row.raw} if isinstance(row.raw, str) else unwrapped(fields_of(row.raw))
-        label, said_in = self._label(own, row.bucket, loosely=False)
+        label, said_in = routing.label_of(own, row.bucket, self.skill, loosely=False)
         graded = [key for key in own if key != said_in and _grades(key, own[key])]
         if not graded and label is None:
-            label, said_in = self._label(own, row.bucket, loosely=True)
-        prompt, used, problem = prompt_of(own, is_query=label is not None)
+            label, said_in = routing.label_of(own, row.bucket, self.skill, loosely=True)
+        is_asked = label is not None or any(key not in _STATIC and "skill" not in key for key in graded)
+        prompt, used, problem = prompt_of(own, is_asked=is_asked)
+        if path := prompt_file(own, prompt):
+            try:
+                prompt, used = "\n".join(self.inputs.read(path).values()).strip(), [*used, "prompt_file"]
+            except BadFile as error:
+                prompt, problem = path, str(error)
         if label is not None and prompt and not graded:
             self.queries.append(Trigger(prompt, label))
             return False
@@ -162,6 +153,9 @@ class _Reader:
                 files |= self.inputs.read(own[key])
         except BadFile as error:
             problem = problem or str(error)
+        if not inputs and _ABOUT_THE_SKILL.fullmatch(prompt):
+            # "Saves to notes.md" is then what the answer should say, and no file is written.
+            checks = tuple(replace(c, grader="judge") if c.grader == "files" and not c.rule else c for c in checks)
         if not prompt and "script" in own:
             texts = [check.text for check in checks] or [own["script"]]
             problem, checks = _SCRIPT, tuple(unsupported(text, _SCRIPT) for text in texts)
@@ -186,24 +180,6 @@ class _Reader:
         self.cases.append(case)
         return bool(prompt) and isinstance(row.raw, dict)
 
-    def _label(self, own: Fields, bucket: str, *, loosely: bool) -> tuple[bool | None, str]:
-        """Whether the prompt should load the skill, if the row says so, and the field that says it."""
-        for key in (*fields.SHOULD_TRIGGER, "should_not_trigger"):
-            if (flag := fields.as_flag(own.get(key))) is not None:
-                return flag != (key == "should_not_trigger"), key
-        for key in (*fields.KINDS, *fields.SHOULD_TRIGGER):
-            word = own[key] if isinstance(own.get(key), str) else ""
-            flag = fields.trigger_word(word, loosely=loosely)
-            # As a type, a bare `trigger` names the kind of test and not its answer.
-            if flag is not None and (key not in ("type", "kind", "category") or "_" in fields.snake(word) or loosely):
-                return flag, key
-        if "query" in own and as_text(own.get("expected")) in ("true", "false"):
-            return as_text(own["expected"]) == "true", "expected"
-        if "expected_skill" in own and self.skill:
-            return stated(own["expected_skill"]) == self.skill, "expected_skill"
-        flag = fields.trigger_word(bucket, loosely=loosely)
-        return (None if flag and not loosely else flag), ""
-
     def _grading(self, own: Fields, keys: Sequence[str], prompt: str, row: Row) -> tuple[tuple[Check, ...], str]:
         checks: list[Check] = []
         references: list[str] = []
@@ -211,9 +187,9 @@ class _Reader:
             value = own[key]
             if not prompt and key in _STATIC and not isinstance(value, dict):
                 checks += self._static(value, _STATIC[key])
-            elif key in fields.REFERENCES and not _lists_checks(key, value):
+            elif is_scale(value) or (key in fields.REFERENCES and not _lists_checks(key, value)):
                 references.append(stated(value))
-            elif not isinstance(value, bool):
+            elif not isinstance(value, bool) and (prompt or "skill" in key or not isinstance(value, str)):
                 checks += read_list(key, value, self.context)
             else:
                 self.unused.append(key)

@@ -36,10 +36,10 @@ _SPELLINGS = {
     "replies": r"exit_success|non_?empty|completed",
     "empty": r"empty",
     "file_exists": r"files?(?:_exists?|_created|_present|_matches_glob|_glob)?|(?:path|dir|directory)_exists",
-    "file_contains": r"files?_(?:contains?|content|includes?)",
+    "file_contains": r"files?_(?:contains?|content|includes?)(?:_any|_all)?",
     "file_regex": r"files?_(?:match(?:es)?|regex|content_matches)",
     "tool_called": r"tools?_(?:called|used|use|calls?|invoked)|(?:calls?|uses?)_tool",
-    "skill_used": r"skill_(?:used|invoked|invocation|triggered|activated|loaded)",
+    "skill_used": r"skill_(?:used|invoked|invocation|triggered|activated|loaded|selected)",
     "skill_contains": r"skill_(?:md_)?contains?",
     "command": r"(?:run_)?command(?:_succeeds|_success|_passes|_and_assert)?|shell|bash",
     "judge": r"llm(?:_\w+)?|judge|rubric|model(?:_graded\w*)?|g_eval|semantic|human|manual|qualitative|prompt",
@@ -108,6 +108,8 @@ def _read_object(own: dict[str, Any], context: Context) -> Check:
     name = as_text(first(own, ("name", "title", "label")))
     if not sentence and not note and op in ("", "judge") and first(own, VALUES) is None:
         sentence = name if " " in name.strip() else re.sub("[-_]", " ", name).capitalize() * (name.count("_") > 1)
+    if not sentence and kind == "prompt":
+        return unsupported(own, "It only turns on a judge for the case's rubric, whose lines are graded anyway.")
     if not sentence:
         kinds = "See docs/evals.md for the types, or say it as a sentence."
         return unsupported(own, note or f'There is nothing to grade in a check of type "{kind or "none"}". {kinds}')
@@ -133,7 +135,9 @@ def _kind(own: dict[str, Any]) -> tuple[str, str, bool]:
         op, negate = _operation(key)
         is_operand = key in ("file", "files", "words", "any", "all", "phrase", "keywords", "prompt", "rubric", "model")
         if op and op != "judge" and not is_operand and not fields.is_empty(value) and key not in (*PATTERNS, "not"):
-            if op not in ("command", "is_json"):
+            if isinstance(value, dict) and value.keys() in ({"all"}, {"any"}):
+                own |= value
+            elif op not in ("command", "is_json"):
                 own["value"] = value
             return key, op, negate
     label = next((kind for kind in kinds if " " not in kind.strip()), "")
