@@ -1,6 +1,7 @@
 """False claims and true gain in the simulated worlds, for burnish, GEPA and keep-if-higher."""
 
 import argparse
+import gc
 import os
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -121,7 +122,7 @@ def main() -> None:
                     endings = list(pool.map(partial(RULES[rule], world), seeds, chunksize=10))
                     yield [f"{name}, {variant}" if variant else name, rule, count, *summary(endings)]
 
-    with ProcessPoolExecutor(args.processes) as pool:
+    with ProcessPoolExecutor(args.processes, initializer=gc.set_threshold, initargs=(100_000,)) as pool:
         header = ["World", "Rule", "Seeds", "False claims", "Worse", "True gain", "Interval covers", "Rollouts"]
         print_table(header, rows(pool))
 
