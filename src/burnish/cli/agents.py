@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from burnish.cli import flags
-from burnish.cli.measure import show_result
 from burnish.cli.output import print_json, print_table, say, with_progress
 from burnish.core.text import one_line, percent, plural
 
@@ -15,22 +14,18 @@ if TYPE_CHECKING:
 
 @click.command("triggers")
 @click.argument("skill")
-@click.option("--tune", is_flag=True, help="Reword the description, and land it if held-out queries confirm a gain.")
 @click.option(
     "--fail-under", type=click.FloatRange(0, 1), metavar="RATE", help="Exit 1 when precision or recall is lower."
 )
-@flags.run
-def triggers_command(skill: str, tune: bool, fail_under: float | None, as_json: bool, **shared: Any) -> int:
+@flags.models
+@flags.rollouts
+@flags.as_json
+def triggers_command(skill: str, fail_under: float | None, as_json: bool, **shared: Any) -> int:
     """Run the queries that should and should not load SKILL, and give precision and recall.
 
     With --model claude:ID, Claude Code makes the choice. Other models are shown the description and asked.
+    `burnish improve SKILL --triggers` rewords the description.
     """
-    if tune:
-        if fail_under is not None:
-            raise click.UsageError("--fail-under is for a test, and --tune changes the skill. Give one of them.")
-        from burnish.workflows.triggers.tune import tune_description
-
-        return show_result(with_progress(shared, lambda options: tune_description(skill, **options)), as_json)
     from burnish.workflows.triggers.measure import triggers
 
     result = with_progress(shared, lambda options: triggers(skill, **options))
@@ -97,4 +92,4 @@ def purge_command(
     )
     say(f"{'Would delete' if dry_run else 'Deleted'} {deleted}." if deleted else "There is no such evidence to delete.")
     if kept:
-        say(f"Kept {kept}. --kind deletes these.")
+        say(f"Kept {kept}. To delete these too: {' '.join(f'--kind {kind}' for kind in sorted(result.kept))}")

@@ -96,7 +96,7 @@ def why_command(target: str, text: str, as_json: bool) -> None:
     if as_json:
         print_json({"changes": traces})
     elif not traces:
-        say("No change that burnish landed added that. `burnish history` lists them all.")
+        say(f'No landed change matches "{text or target}". `burnish history` lists them all.')
     for one in () if as_json else traces:
         _show_trace(one)
 

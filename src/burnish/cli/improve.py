@@ -13,20 +13,28 @@ from burnish.core.text import plural
 
 
 @click.command("improve")
-@click.argument("skill")
+@click.argument("skill", required=False, metavar="SKILL")
 @vault_option
 @click.option("--no-baseline", is_flag=True, help="Skip the first run with no skill.")
 @click.option("--branch", is_flag=True, help="Commit on auto-improve/NAME, and merge that back.")
 @click.option("--triggers", is_flag=True, help="Tune the description on the trigger queries instead.")
 @flags.run
 def improve_command(
-    skill: str, vault: Path | None, no_baseline: bool, branch: bool, triggers: bool, as_json: bool, **shared: Any
+    skill: str | None,
+    vault: Path | None,
+    no_baseline: bool,
+    branch: bool,
+    triggers: bool,
+    as_json: bool,
+    **shared: Any,
 ) -> int:
     """Search for edits that make SKILL better, confirm them on held-out cases, and land them.
 
     Logged outcomes and your later corrections are used whenever there are any. The skill changes only
     when the gain is confirmed. After an interruption, the same command resumes.
     """
+    if skill is None:
+        raise click.UsageError("Name the SKILL. `burnish rank` shows which one does worst in use.")
     from burnish.workflows.improve import improve
 
     result = with_progress(

@@ -112,6 +112,8 @@ def learn_command(skill: str | None, reviewers: bool, export: Path | None, as_js
     from burnish.cli.learned import show_learned, show_reviewers
 
     own = {name: options.pop(name) for name in ("files", "pairs", "git", "draft", "final", "batch", "gate")}
+    if skill is None and len(own["files"]) == 1 and Path(own["files"][0], "SKILL.md").is_file():
+        skill, own["files"] = own["files"][0], ()  # The other commands take the skill in this place.
     if (reviewers or export) and (any(own.values()) or (reviewers and export)):
         raise click.UsageError("--reviewers and --export work on what is stored. Give each in a command of its own.")
     if export:

@@ -23,7 +23,7 @@ COMMANDS = {
         "compare": ("measure", "Tell whether a new version of a skill is better."),
         "improve": ("improve", "Improve a skill unattended, and confirm the gain."),
         "prune": ("measure", "Drop or merge rules that do not earn their place."),
-        "triggers": ("agents", "Test, or tune, when an agent loads a skill."),
+        "triggers": ("agents", "Test when an agent loads a skill."),
         "ci": ("ci", "Lint and compare the skills that a branch changed."),
     },
     "Learn from edits": {
@@ -74,6 +74,16 @@ class _Commands(click.Group):
             if isinstance(param, click.Argument) and param.type is click.STRING:
                 param.type = click.Path(readable=False)  # Still any text, and the shell completes folders.
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _ALL and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if near := get_close_matches(args[0], _ALL, n=1):
+                ctx.fail(f"There is no command {args[0]!r}. Did you mean `burnish {near[0]}`?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, group in COMMANDS.items():

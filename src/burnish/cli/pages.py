@@ -25,6 +25,8 @@ def report_command(target: str, html: Path | None, as_json: bool) -> None:
     from burnish.reports.summary import benchmark_md
     from burnish.workflows.changes import find_run
 
+    if html and html.suffix.lower() not in (".html", ".htm") and _holds_other_text(html):
+        raise click.UsageError(f"{html} is no web page, and the report would overwrite it. Give --html another name.")
     with Ledger() as ledger:
         run = find_run(ledger, target)
         rounds = ledger.runs.rounds(run.id)
@@ -37,6 +39,10 @@ def report_command(target: str, html: Path | None, as_json: bool) -> None:
         print_json({**run.data.get("result", {}), "run": run.id, "state": run.state, "rounds": rounds, "html": written})
     else:
         say(f"Wrote the report of run {run.id} to {html}." if html else benchmark_md(run, rounds))
+
+
+def _holds_other_text(path: Path) -> bool:
+    return path.is_file() and not b"<!doctype html".startswith(path.read_bytes()[:14].lower())
 
 
 @click.command("ui")

@@ -161,5 +161,7 @@ def _show_panels(panels: Mapping[str, str]) -> None:
 
 
 def _show_evidence(decision: "Decision") -> None:
+    if decision.evidence:
+        say("\nEvidence:", bold=True)  # Straight after a diff, the list would read as removed lines.
     for line in decision.evidence:
-        say(f"- {line}")
+        say(f"  - {line}")

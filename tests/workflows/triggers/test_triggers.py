@@ -12,6 +12,7 @@ QUERIES = {
 }
 WIDER = "Writes shelf labels and signs for a bakery. Use when asked for a 'price tag', a label or a sign."
 MODEL = ("--model", "openai:m", "--json")
+TEST, TUNE = ("triggers",), ("improve", "--triggers")
 
 
 def save(skill, queries):
@@ -45,10 +46,10 @@ def test_precision_and_recall_count_queries(cli, skill):
     assert (shown.code, "precision 75%, recall 20% (simulated)" in shown.out) == (1, True)
 
 
-@pytest.mark.parametrize("tune", [[], ["--tune"]])
-def test_when_nothing_ever_fires_the_harness_is_suspected(cli, skill, api, tune):
+@pytest.mark.parametrize("command", [TEST, TUNE])
+def test_when_nothing_ever_fires_the_harness_is_suspected(cli, skill, api, command):
     api.answer = lambda call: "NO"
-    ran = cli("triggers", skill, *MODEL, *tune)
+    ran = cli(*command, skill, *MODEL)
     assert (ran.code, ran.json.get("recall"), "Suspect the harness" in ran.json["reason"]) == (3, None, True)
     assert not any(call.shape for call in api.calls)
 
@@ -78,7 +79,7 @@ def test_tuning_lands_only_the_description_on_a_held_out_gain_and_can_be_undone(
     (skill / "SKILL.md").write_bytes(original)
     greedy, forgetful = "For a 'price tag', label, sign or recipe.", "A label or a sign."
     api.answer = router(greedy, forgetful, WIDER)
-    ran = cli("triggers", skill, *MODEL, "--tune", "--samples", 2)
+    ran = cli(*TUNE, skill, *MODEL, "--samples", 2)
     assert (ran.json["verdict"], ran.json["scope"], ran.json["landed"]) == ("improved", "held-out", True)
     assert (ran.json["cases"], ran.json["after"]) == (8, 1)
     old = b"Writes shelf labels for a bakery. Use when asked for a 'price tag' or a label."
@@ -93,7 +94,7 @@ def test_tuning_lands_only_the_description_on_a_held_out_gain_and_can_be_undone(
 
 def test_improve_tunes_on_request_and_the_runs_can_be_read_back(cli, skill, api, tmp_path):
     api.answer = router(WIDER)
-    runs = [cli(*command, skill, *MODEL, "--samples", 2).json for command in (["triggers"], ["improve", "--triggers"])]
+    runs = [cli(*command, skill, *MODEL, "--samples", 2).json for command in (TEST, TUNE)]
     assert runs[1]["landed"]
     assert "Name more" in cli("history", skill).out
     for run in runs:
@@ -104,7 +105,7 @@ def test_improve_tunes_on_request_and_the_runs_can_be_read_back(cli, skill, api,
 
 def test_a_description_that_routes_no_better_does_not_land(cli, skill, api):
     api.answer = router("Labels for a bakery, or a 'price tag' label.")
-    ran = cli("triggers", skill, *MODEL, "--tune")
+    ran = cli(*TUNE, skill, *MODEL)
     assert (ran.code, ran.json["verdict"], ran.json["landed"], ran.json["stop_reason"]) == (
         0,
         "no-gain",
@@ -115,15 +116,15 @@ def test_a_description_that_routes_no_better_does_not_land(cli, skill, api):
 
 
 @pytest.mark.parametrize(
-    ("queries", "flags", "words"),
+    ("queries", "command", "words"),
     [
-        ({"A label": True, "A label ": False}, [], "both should and should not"),
-        ({"A label": True}, ["--tune"], "Add the missing kind"),
-        (QUERIES, ["--tune", "--proposer", "none"], "--proposer"),
-        (QUERIES, ["--tune", "--max-rollouts", 30], "at least 96 rollouts"),
+        ({"A label": True, "A label ": False}, TEST, "both should and should not"),
+        ({"A label": True}, TUNE, "Add the missing kind"),
+        (QUERIES, [*TUNE, "--proposer", "none"], "--proposer"),
+        (QUERIES, [*TUNE, "--max-rollouts", 30], "at least 96 rollouts"),
     ],
 )
-def test_bad_input_is_refused_before_any_rollout(cli, skill, api, queries, flags, words):
+def test_bad_input_is_refused_before_any_rollout(cli, skill, api, queries, command, words):
     save(skill, queries)
-    ran = cli("triggers", skill, *MODEL, *flags)
+    ran = cli(*command, skill, *MODEL)
     assert (ran.code, words in ran.err, api.calls) == (2, True, [])

@@ -1,0 +1,27 @@
+import pytest
+
+import burnish
+from tests.support.writing import learn_from, make_writer, swaps
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [(["lern"], "Did you mean `burnish learn`?"), (["xyzzy"], "No such command"), (["improve"], "`burnish rank`")],
+)
+def test_a_slip_names_what_was_meant(cli, args, words):
+    ran = cli(*args)
+    assert (ran.code, words in ran.err) == (2, True)
+
+
+def test_a_report_replaces_an_earlier_one_and_no_other_file(cli, skill, tmp_path):
+    run, before = burnish.evaluate(skill, runner=lambda task: "Rye.", samples=1).run, (skill / "SKILL.md").read_bytes()
+    assert cli("report", run, "--html", skill / "SKILL.md").code == 2
+    assert (skill / "SKILL.md").read_bytes() == before
+    (tmp_path / "page").touch()
+    assert [cli("report", run, "--html", tmp_path / "page").code for _ in range(2)] == [0, 0]
+
+
+def test_learn_takes_the_skill_where_the_other_commands_do(cli, tmp_path):
+    writer = make_writer(tmp_path / "notes")
+    decisions = learn_from(cli, writer, swaps("exploit", "use"))["decisions"]
+    assert cli("learn", writer, "--json").json["decisions"] == decisions
