@@ -3,6 +3,8 @@ import pytest
 from burnish.core.cases import Case, Check, Rule
 from burnish.core.edits import Edit, Proposal, apply_edits
 from burnish.gates.static import StaticGate
+from burnish.propose.removals import removals
+from burnish.skills.registers import rule_sections
 from tests.support.skills import SKILL
 
 FILES = {"SKILL.md": SKILL + "".join(f"- Wipe shelf {n} before you place a label on it.\n" for n in range(20))}
@@ -65,3 +67,19 @@ def test_a_skill_over_the_size_limit_may_change_but_not_grow():
     gate = StaticGate(FILES, size_limit=100)
     assert refusal(Edit(old="Name the product", new="Name it"), gate=gate) is None
     assert "past" in refusal(Edit(new="- More."), gate=gate)
+
+
+@pytest.mark.parametrize(
+    "title", ["Longitudinal Guidance", "Longitudinal Guidance (PROTECTED: by hand only)", "3. longitudinal guidance"]
+)
+def test_guidance_and_its_subsections_are_closed_to_edits_removals_and_learning(title):
+    text = f"{SKILL}\n## {title}\n\n- Stay dry.\n\n### Humour\n\n- No puns.\n\n## Layout\n\n- One line.\n"
+    files = {"SKILL.md": text}
+    gate = StaticGate(files)
+    for old in ("Stay dry.", "No puns."):
+        assert "only its author" in refusal(Edit(old=old, new="Anything."), gate=gate, files=files)
+    assert refusal(Edit(old="One line.", new="Two lines."), gate=gate, files=files) is None
+    removable = {proposal.summary for proposal in removals(files)}
+    assert "Remove: - One line." in removable
+    assert not removable & {"Remove: - Stay dry.", "Remove: - No puns."}
+    assert {section.title for section in rule_sections(text)} & {title, "Humour", "Layout"} == {"Layout"}

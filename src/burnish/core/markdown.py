@@ -1,6 +1,7 @@
 """The outline of a Markdown file, as character offsets into the unchanged text."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -11,8 +12,8 @@ from burnish.core.text import lines
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-PROTECTED_SECTION = "Longitudinal Guidance"
-"""Only its author edits a section with this title."""
+GUIDANCE = "Longitudinal Guidance"
+"""Only its author edits a section whose title starts so."""
 
 _FRONTMATTER = re.compile(r"\A\ufeff?\s*---[ \t]*\r?\n(?P<yaml>.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -88,10 +89,21 @@ def find_section(text: str, title: str) -> Section | None:
     return next((s for s in outline(text) if s.level and s.title.casefold() == wanted), None)
 
 
-def protected_text(text: str) -> str:
-    """The protected section of `text` with its subsections, or nothing."""
-    section = find_section(text, PROTECTED_SECTION) if PROTECTED_SECTION.lower() in text.lower() else None
-    if section is None:
-        return ""
-    after = (other.start for other in outline(text) if other.start > section.start and other.level <= section.level)
-    return text[section.start : next(after, len(text))].strip()
+def spans_titled(text: str, title: str) -> Iterator[range]:
+    """Each section whose title starts so, from its heading to the end of its last subsection."""
+    sections = outline(text) if title.casefold() in text.casefold() else ()
+    for index, section in enumerate(sections):
+        if section.level and re.sub(r"^[\W\d_]+", "", section.title).casefold().startswith(title.casefold()):
+            end = next((later.start for later in sections[index + 1 :] if later.level <= section.level), len(text))
+            yield range(section.start, end)
+
+
+def sections_outside(text: str, *titles: str) -> list[Section]:
+    """The sections that are neither titled so nor under one that is."""
+    closed = [span for title in titles for span in spans_titled(text, title)]
+    return [section for section in outline(text) if not any(section.start in span for span in closed)]
+
+
+def guidance_in(*texts: str) -> list[str]:
+    """The protected sections of `texts`, with their headings and subsections."""
+    return [text[span.start : span.stop].strip() for text in texts for span in spans_titled(text, GUIDANCE)]

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from burnish.core.errors import BadInput
-from burnish.core.markdown import outline
+from burnish.core.markdown import guidance_in, outline, spans_titled
 from burnish.core.secrets import redact
 from burnish.core.text import digest, one_line
 from burnish.evidence.categories import category_named
 from burnish.evidence.patterns import Instance, Pattern, Status, noticed_key
 from burnish.evidence.pieces import read_file
 from burnish.evidence.tables import tables
-from burnish.skills.registers import GUIDANCE, spans_titled
 
 _STATUS: dict[str, Status] = {"rejected": "rejected", "applied": "landed", "promoted": "landed", "stale": "dormant"}
 _ARROW = re.compile(r"(?s)\s*(?:before:\s*)?(.*?)\s*(?:→|->|=>|\bafter:)\s*(.*)", re.IGNORECASE)
@@ -144,8 +143,9 @@ def _copydesk(text: str) -> Accumulator:
     )
 
 
-def guidance_text(text: str) -> str:
-    return "\n\n".join(text[s.start : s.stop].partition("\n")[2].strip() for s in spans_titled(text, GUIDANCE)).strip()
+def guidance_text(*texts: str) -> str:
+    """What the protected sections say, without their headings."""
+    return "\n\n".join(section.partition("\n")[2].strip() for section in guidance_in(*texts)).strip()
 
 
 def _number(value: object) -> int | None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from burnish.core.cases import Case, Check
 from burnish.core.edits import SKILL_FILE, EditError, Files, Proposal, apply_edits, size
 from burnish.core.lessons import LESSONS_FILE
-from burnish.core.markdown import PROTECTED_SECTION, protected_text, split_frontmatter
+from burnish.core.markdown import GUIDANCE, guidance_in, split_frontmatter
 from burnish.core.text import one_line, words
 from burnish.evals.grade import grade_static
 from burnish.skills.skill import is_reference
@@ -87,8 +87,8 @@ class StaticGate:
         if after.get(LESSONS_FILE) != before.get(LESSONS_FILE):
             return f"It edits {LESSONS_FILE}, which only reviewed lessons may add to."
         for path, text in after.items():
-            if protected_text(text) != protected_text(before.get(path, "")):
-                return f"It edits {PROTECTED_SECTION}, which only its author may."
+            if guidance_in(text) != guidance_in(before.get(path, "")):
+                return f"It edits {GUIDANCE}, which only its author may."
             if len(_FENCE.findall(text)) % 2 > len(_FENCE.findall(before.get(path, ""))) % 2:
                 return "It leaves a code fence open, as if it were cut off."
         return None

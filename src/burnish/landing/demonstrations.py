@@ -3,9 +3,10 @@
 import re
 
 from burnish.core.edits import Edit, apply_edit
+from burnish.core.markdown import spans_titled
 from burnish.core.text import line_end
 from burnish.evidence.patterns import close_up
-from burnish.skills.registers import DEMONSTRATED, spans_titled
+from burnish.skills.registers import DEMONSTRATED
 
 LONGEST = 400
 

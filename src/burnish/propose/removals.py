@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 from burnish.core.edits import Edit, Files, Proposal
 from burnish.core.lessons import LESSONS_FILE
-from burnish.core.markdown import PROTECTED_SECTION, Block, Section, outline
+from burnish.core.markdown import GUIDANCE, Block, Section, outline, sections_outside
 from burnish.core.text import one_line, words
 
 
 def _removable(files: Files) -> Iterator[tuple[str, str, Section, Block]]:
-    """Rules and paragraphs, apart from a file's opening and from text that introduces what follows it."""
+    """Rules and paragraphs, apart from a file's opening, protected guidance, and text that introduces what follows."""
     for path, text in files.items():
         if path == LESSONS_FILE:
             continue
+        editable = {section.start for section in sections_outside(text, GUIDANCE)}
         blocks = [(section, block) for section in outline(text) for block in section.blocks]
         for index, (section, block) in enumerate(blocks):
             frames = not block.is_item and (index == 0 or block.text.endswith(":"))
             links = any(other in block.text for other in files if other != path)
-            if not (frames or links or section.title.casefold() == PROTECTED_SECTION.casefold()):
+            if section.start in editable and not (frames or links):
                 yield path, text, section, block
 
 

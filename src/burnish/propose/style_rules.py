@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from burnish.core.edits import Edit, Files
-from burnish.core.markdown import Section
+from burnish.core.markdown import Section, guidance_in
 from burnish.evidence.patterns import Pattern
 from burnish.evidence.tokens import keys_of
 from burnish.propose.habits import habit_of
-from burnish.skills.registers import files_for, guidance_in, rule_sections
+from burnish.skills.registers import files_for, rule_sections
 
 NEW_SECTION = "Style"
 
@@ -74,7 +74,7 @@ def against_rules(pattern: Pattern, files: Files, guidance: str = "") -> Pattern
         for s in rule_sections(text)
         for b in s.blocks
     ]
-    texts += [("", text) for text in (*guidance_in(own), guidance)]
+    texts += [("", text) for text in (*guidance_in(*own.values()), guidance)]
     covered = clash = ""
     for title, sentence in ((title, one) for title, text in texts if word in text.lower() for one in _sentences(text)):
         if habit and habit.limits != (0,):

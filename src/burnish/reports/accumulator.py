@@ -7,10 +7,11 @@ from typing import Any
 
 from burnish.core.changes import Evidence
 from burnish.core.edits import SKILL_FILE, Proposal
+from burnish.core.markdown import GUIDANCE
 from burnish.core.text import one_line
 from burnish.evidence.categories import COPYDESK_NAMES, NEAREST_VOICE
 from burnish.evidence.patterns import Instance, Pattern, pattern_id
-from burnish.skills.registers import GUIDANCE, register_file
+from burnish.skills.registers import register_file
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,33 +1,14 @@
 """The parts of a register, or of any writing skill's file, that are not ordinary rules."""
 
-import re
-from collections.abc import Iterator
-
 from burnish.core.edits import Files
-from burnish.core.markdown import Section, outline
+from burnish.core.markdown import GUIDANCE, Section, sections_outside
 
-GUIDANCE = "Longitudinal Guidance"
 DEMONSTRATED = "Demonstrated Edits"
-
-
-def spans_titled(text: str, title: str) -> Iterator[range]:
-    """Each section whose title starts so, from its heading to the end of its last subsection."""
-    sections = outline(text)
-    for index, section in enumerate(sections):
-        if section.level and re.sub(r"^[\W\d_]+", "", section.title).casefold().startswith(title.casefold()):
-            end = next((later.start for later in sections[index + 1 :] if later.level <= section.level), len(text))
-            yield range(section.start, end)
-
-
-def guidance_in(files: Files) -> list[str]:
-    """The protected sections, which only a person may change."""
-    return [text[s.start : s.stop].strip() for _, text in sorted(files.items()) for s in spans_titled(text, GUIDANCE)]
 
 
 def rule_sections(text: str) -> list[Section]:
     """The sections that learning may edit."""
-    closed = [span for title in (GUIDANCE, DEMONSTRATED) for span in spans_titled(text, title)]
-    return [section for section in outline(text) if not any(section.start in span for span in closed)]
+    return sections_outside(text, GUIDANCE, DEMONSTRATED)
 
 
 def register_file(name: str) -> str:

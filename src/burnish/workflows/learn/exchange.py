@@ -16,7 +16,6 @@ from burnish.landing.lock import skill_lock
 from burnish.ledger.ledger import Ledger
 from burnish.propose.noticed import with_instances
 from burnish.reports.accumulator import as_copydesk, as_voice, judge_log
-from burnish.skills.registers import guidance_in
 from burnish.skills.skill import load_skill
 from burnish.workflows.learn.answers import AGREEMENT
 from burnish.workflows.learn.settings import LearnSettings
@@ -106,7 +105,7 @@ def export(ledger: Ledger, skill: Path, path: Path, *, dry_run: bool = False) ->
     elif path.suffix.lower() == ".json":
         kind, text = "voice-learn", as_voice(skill, patterns, needs.stale_days)
     else:
-        own = "\n\n".join(map(guidance_text, guidance_in(load_skill(skill).files)))
+        own = guidance_text(*(text for _, text in sorted(load_skill(skill).files.items())))
         guidance = guidance_text(old) or profile.guidance or own
         kind, text = "copydesk", as_copydesk(patterns, guidance, ledger.rejections.find(skill), needs.stale_passes)
     if not dry_run:

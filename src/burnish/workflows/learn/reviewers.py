@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from burnish.core.changes import Change, Decision, Evidence, FileChange
 from burnish.core.edits import SKILL_FILE, Edit, Proposal, apply_edit, unified_diff
 from burnish.core.errors import BadInput
+from burnish.core.markdown import guidance_in
 from burnish.core.text import digest
 from burnish.evidence.diffs import Diff, compare_texts
 from burnish.evidence.findings import findings_of
@@ -19,7 +20,7 @@ from burnish.gates.static import adds_privilege
 from burnish.gates.style import plain_reversals
 from burnish.ledger.ledger import Ledger
 from burnish.propose.reviewers import Fault, Reviewed, Score, faults, score
-from burnish.skills.registers import guidance_in, rule_sections
+from burnish.skills.registers import rule_sections
 from burnish.skills.skill import read_text
 from burnish.workflows.learn import questions
 from burnish.workflows.learn.batch import find_skill
@@ -153,7 +154,7 @@ def resolve_correction(session: Session, decision: Decision, answer: str, edited
         raise BadInput("A blind comparison still waits, and reviewers are frozen during a gate. Answer it first.")
     before = read_text(path)
     after = apply_edit(before, _edit(fault, before, (edited or fault.rule).strip()))
-    if guidance_in({"": before}) != guidance_in({"": after}) or adds_privilege({"": before}, {"": after}):
+    if guidance_in(before) != guidance_in(after) or adds_privilege({"": before}, {"": after}):
         raise BadInput(f"That would touch Longitudinal Guidance or add load-time shell. Edit {path} yourself.")
     rows = [
         Evidence(id=f"e-{digest(decision.skill, line)}", kind="finding", skill=decision.skill, data={"summary": line})

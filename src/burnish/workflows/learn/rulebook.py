@@ -9,7 +9,7 @@ from burnish.core.cases import Case, Check, Rule
 from burnish.core.changes import Backing, Change, Evidence, FileChange
 from burnish.core.edits import SKILL_FILE, Edit, Files, Proposal, apply_edits, unified_diff
 from burnish.core.errors import BadInput
-from burnish.core.markdown import outline
+from burnish.core.markdown import guidance_in, outline
 from burnish.core.text import digest, fence, one_line
 from burnish.evals.append import with_cases
 from burnish.evals.read import load_suite
@@ -22,7 +22,7 @@ from burnish.landing.land import land, skill_changes
 from burnish.landing.upstream import FILE_NAME, diverted
 from burnish.ledger.database import now
 from burnish.propose.style_rules import rule_for
-from burnish.skills.registers import guidance_in, register_file
+from burnish.skills.registers import register_file
 from burnish.skills.skill import Skill, load_skill, read_text
 from burnish.workflows.learn.results import RuleProposed
 from burnish.workflows.learn.settings import LearnSettings
@@ -86,11 +86,7 @@ class Rulebook:
         return StaticGate(self.files, static=checks, size_limit=limit, exists=lambda p: (self.skill.root / p).exists())
 
     def refusal(self, proposal: Proposal) -> str | None:
-        if reason := self._static.refusal(self.files, proposal):
-            return reason
-        if guidance_in(apply_edits(self.files, proposal.edits)) != guidance_in(self.files):
-            return "It changes Longitudinal Guidance, which only a person may edit."
-        return None
+        return self._static.refusal(self.files, proposal)
 
     def shown(self, proposal: Proposal, pattern: Pattern | None = None) -> RuleProposed:
         edit = proposal.edits[0]
@@ -145,7 +141,7 @@ class Rulebook:
         text = with_demonstration(files[path], instance.before, instance.after, self.settings.demonstrations)
         shown = {**files, path: text}
         too_large = path == SKILL_FILE and len(text.encode()) > self.session.settings.size_limit
-        if too_large or adds_privilege(files, shown) or guidance_in(shown) != guidance_in(files):
+        if too_large or adds_privilege(files, shown) or guidance_in(text) != guidance_in(files[path]):
             self.session.warn(f"The pair is left out of Demonstrated Edits, as {path} cannot safely take it.")
             return dict(files)
         return shown
