@@ -37,7 +37,7 @@ def test_untouched_bytes_permissions_and_links_survive_and_undo_is_exact(tmp_pat
 
     burnish.undo(folder)
     assert real.read_bytes() == text.encode()
-    assert not (folder / "references" / "notes.md").exists()
+    assert not (folder / "references").exists()
 
 
 def test_a_skill_that_changed_meanwhile_is_left_alone(skill, ledger):

@@ -31,6 +31,7 @@ class Piece:
     `decisions` and `suppression` are the reviewers' records as they were given. `held_out` is
     settled when the piece is first learned from, and never changes. `from_decisions` marks a piece whose
     live file was lost, so that the writer's decisions on the review are all that can be learned from.
+    `with_model` says that a model was at hand when it was learned from.
     """
 
     id: str
@@ -49,6 +50,7 @@ class Piece:
     source: str = "snapshot"
     held_out: bool | None = None
     from_decisions: bool = False
+    with_model: bool = False
     state: State = "new"
     time: str = ""
 

@@ -94,6 +94,10 @@ def undo_key(change: Change) -> str:
 
 
 def finish_undo(ledger: Ledger, change: Change, files: Sequence[FileChange], warn: Warn) -> Change:
+    for folder in {file.path.parent for file in files if file.after is None}:
+        with suppress(OSError):  # Only a folder that is left empty goes.
+            if change.skill in folder.parents:
+                folder.rmdir()
     if change.commit and change.details.get("undo_commit") and (repo := repository(change.skill)):
         message = f"revert({change.name}): undo {change.id}\n\nTakes back {change.commit}: {change.summary}"
         try:

@@ -25,7 +25,8 @@ def action(run: Run, one: Round) -> str:
 def benchmark_md(run: Run, rounds: Sequence[Round]) -> str:
     """The final report of any run. One that is not finished reports what there is so far."""
     result = run.data.get("result", {})
-    out = [f"# Auto-Improvement Report: {one_line(run.name)}", "", "## Results"]
+    title = "Auto-Improvement Report" if run.kind == "improve" else f"{run.kind.capitalize()} Report"
+    out = [f"# {title}: {one_line(run.name)}", "", "## Results"]
     if "pass_rate" in result:
         out.append(f"- **Pass rate:** {percent(result['pass_rate'])} on {plural(result['cases'], 'case')}")
     else:

@@ -203,3 +203,12 @@ def test_a_model_merges_a_crowded_section_and_a_skipped_merge_is_not_asked_again
     assert proposal["proposed"].endswith("- Rules a to f.")
     cli("review", proposal["decision"], "skip")
     assert learn_from(cli, skill, hedged([1]), *MODEL)["decisions"] == []
+
+
+def test_pairs_that_only_code_has_read_are_read_once_by_a_model_and_counted_once(cli, api, writer):
+    api.answer, pairs = model(), swaps("exploit", "use")
+    first = learn_from(cli, writer, pairs)
+    second, third = (learn_from(cli, writer, pairs, *MODEL) for _ in range(2))
+    assert (len(second["pieces"]), third["pieces"]) == (len(pairs), [])
+    assert [call.shape for call in api.calls].count("NoticedPatterns") == 1
+    assert [one["instances"] for one in third["patterns"]] == [one["instances"] for one in first["patterns"]]

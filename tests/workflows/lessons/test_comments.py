@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from burnish.evidence.reviews import read_feedback
+from tests.support.skills import make_skill
 
 FILE = Path("review_feedback.jsonl")
 
@@ -80,3 +81,10 @@ def test_a_named_skill_takes_all_the_review_comments(reviewed, cli):
     cli("comment", "menu", "--pr", "https://github.example/bakery/skills/pull/1/files#r4")
     assert rows() == [("menu", 1, "Be brief."), ("menu", 1, "Use black ink."), ("menu", 2, "Start at five.")]
     assert cli("comment", "menu", "--pr", "2").code == 2
+
+
+def test_a_name_that_no_skill_nearby_has_is_recorded_with_a_warning(cli):
+    make_skill(Path("skills/shelf-label"))
+    assert "No skill here" not in cli("comment", "shelf-label", "One").err
+    assert 'No skill here is called "shelf-lable"' in cli("comment", "shelf-lable", "Two").err
+    assert len(rows()) == 2

@@ -10,6 +10,7 @@ import pytest
 from burnish.evidence.logs import read_log
 from burnish.evidence.outcomes import stored_outcomes
 from burnish.workflows.outcomes import log
+from burnish.workflows.outcomes.rank import rank
 from tests.support.skills import make_skill
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "logs" / "shelf-label.log"
@@ -126,3 +127,9 @@ def test_improving_after_a_failure_is_opt_in_and_cools_down(skill, vault, cli, m
     assert cli("log", skill, "fail", "--json").json["improving"]
     monkeypatch.setenv(log.IN_BACKGROUND, "1")
     assert not cli("log", skill, "fail", "--json").json["improving"]
+
+
+def test_the_folder_of_logs_given_as_the_vault_is_pointed_out(vault):
+    logs = vault.write("daily/skill-outcomes/shelf-label.log", "").parent.resolve()
+    (note,) = rank(vault=logs).notes
+    assert note.endswith(f"Give --vault {logs.parents[1]}")

@@ -85,12 +85,16 @@ def named_pieces(stored: Sequence[Piece], names: Sequence[StrPath]) -> list[Piec
 def read_batch(
     session: Session, stored: Sequence[Piece], given: Sequence[Piece] | None, size: int, every: int
 ) -> Batch:
-    """Reads all of `given`, or else the newest `size` pieces of the queue that have something to teach."""
+    """Reads all of `given`, or else the newest `size` pieces of the queue that have something to teach.
+
+    A piece that only code has read is read again when it is given and there is now a model.
+    """
     batch, known = Batch(), {piece.id: piece for piece in stored}
     problems: list[str] = []
     for piece in [p for p in reversed(stored) if p.state == "new"] if given is None else given:
         old = known.get(piece.id)
-        if old and old.state == "learned" and old.stages == piece.stages:
+        is_read = old is not None and old.state == "learned" and old.stages == piece.stages
+        if old and is_read and (old.with_model or not session.is_capable("proposer")):
             continue
         if given is None and len(batch.fresh) >= size:
             break
@@ -137,7 +141,7 @@ def _read(session: Session, piece: Piece, batch: Batch, *, finished: bool) -> li
         batch.reports.append(PieceRead(piece.id, piece.name, "rewritten"))
         batch.skipped.append(replace(piece, state="skipped"))
         return [f"{name} was wholly rewritten, so it shows no habit of editing. It is kept, and not learned from."]
-    batch.fresh.append(Edited(replace(piece, state="learned"), diff))
+    batch.fresh.append(Edited(replace(piece, state="learned", with_model=session.is_capable("proposer")), diff))
     return []
 
 

@@ -18,6 +18,7 @@ from burnish.remote.github_login import Address, parse_remote
 from burnish.skills.skill import find_skills
 from burnish.workflows.session import Session
 
+_NEARBY = ("*", "skills/*", ".*/skills/*")
 _PULL = re.compile(r"(?:(?P<url>https?://\S+?)/pull/|(?P<name>[\w.-]+/[\w.-]+)#|#)?(?P<number>\d{1,9})(?:[/?#]\S*)?")
 
 
@@ -46,6 +47,10 @@ def record(
         return [replace(comment, iteration=following)] * (not own or own[-1].text != comment.text)
 
     added = _add(session, feedback, fresh)
+    nearby = {file.parent.name.casefold() for layout in _NEARBY for file in Path().glob(f"{layout}/SKILL.md")}
+    if nearby and comment.skill == skill and skill.rpartition(":")[2].casefold() not in nearby:
+        there = one_line(", ".join(sorted(nearby)), 200)
+        session.warn(f'No skill here is called "{skill}". If that is a slip, correct {feedback}. There are: {there}.')
     return Recorded(feedback, added, 1 - added)
 
 

@@ -20,7 +20,7 @@ from burnish.models.base import CallFailed, Model
 from burnish.propose.lessons import Review, derived_lessons, written_lessons
 from burnish.reports.lessons import why
 from burnish.workflows.lessons.folder import Target, lessons_text
-from burnish.workflows.session import Session
+from burnish.workflows.session import NoModel, Session
 
 DRAFT = "lesson-draft"
 STRATEGY = "lesson"
@@ -99,7 +99,10 @@ def draft_all(session: Session, reviews: Sequence[Review], *, reuse: bool) -> li
 def _writer(session: Session) -> Model | None:
     if (session.settings.proposer or session.settings.model) == "none":
         return None
-    model = session.model("proposer", probe=False)
+    try:
+        model = session.model("proposer", probe=False)
+    except NoModel as error:
+        raise NoModel(f"{error}\nWith --proposer none, code takes the rules that reviewers stated.") from error
     if (writer := session.writer()) is None:
         session.say(
             f"{model.name} is too small to write lessons, so they are drawn by code. --proposer overrides that."

@@ -39,8 +39,8 @@ def ranking(ledger: Ledger, table: OutcomeSettings | None = None, days: int | No
     notes: list[str] = []
     groups = by_owner(logged(table, notes.append)) if table else {}
     logs = table and table.place(table.logs)
-    if logs and not logs.is_dir():
-        notes.append(f"{logs} does not exist, so the vault gave no outcomes. The setting logs names that folder.")
+    if table and logs and not logs.is_dir():
+        notes.append(f"{logs} does not exist, so the vault gave no outcomes. {_remedy(table)}")
     owners: dict[Path | None, Owner] = {owner[1]: owner for owner in groups}
     for folder, stored in stored_outcomes(ledger).items():
         if own := [one for one in stored if not one.is_own]:
@@ -48,3 +48,13 @@ def ranking(ledger: Ledger, table: OutcomeSettings | None = None, days: int | No
     since = (date.today() - timedelta(days)).isoformat() if days else ""
     recent = ((owner, [one for one in own if one.time >= since]) for owner, own in groups.items())
     return Ranking(tuple(worst_first(standing(*owner, own) for owner, own in recent if own)), tuple(notes))
+
+
+def _remedy(table: OutcomeSettings) -> str:
+    """The folder of logs is easily given in place of the vault that holds it."""
+    given, depth = table.vault, len(table.logs.parts)
+    if given is None or not any(given.glob("*.log")):
+        return "The setting logs names that folder."
+    if depth and given.parts[-depth:] == table.logs.parts:
+        return f"You named the folder of logs. Give --vault {given.parents[depth - 1]}"
+    return f"To read the logs in {given} itself, set BURNISH_OUTCOMES_LOGS to a single dot."
