@@ -25,3 +25,10 @@ def test_learn_takes_the_skill_where_the_other_commands_do(cli, tmp_path):
     writer = make_writer(tmp_path / "notes")
     decisions = learn_from(cli, writer, swaps("exploit", "use"))["decisions"]
     assert cli("learn", writer, "--json").json["decisions"] == decisions
+
+
+def test_ci_with_no_model_names_the_way_that_needs_none(cli, skill, repo, monkeypatch):
+    monkeypatch.chdir(repo)
+    (skill / "SKILL.md").write_text((skill / "SKILL.md").read_text() + "- Be brief.\n")
+    ran = cli("ci")
+    assert (ran.code, ran.err.count("--lint-only")) == (2, 1)

@@ -48,13 +48,19 @@ def ci_command(
     from burnish.reports.ci.markdown import summary_md
     from burnish.workflows.ci import folder
     from burnish.workflows.ci.check import check_branch
+    from burnish.workflows.session import NoModel
 
     if merge:
         if not paths or base or every or lint_only or shard.total > 1:
             raise click.UsageError("--merge takes the shards' folders, and no flag but --out and --json.")
         result, reports = folder.merge(paths, out)
     else:
-        result = with_progress(shared, lambda o: check_branch(paths, base, shard, o, every=every, lint_only=lint_only))
+        try:
+            result = with_progress(
+                shared, lambda options: check_branch(paths, base, shard, options, every=every, lint_only=lint_only)
+            )
+        except NoModel as error:
+            raise NoModel(f"{error}\n--lint-only needs no model.") from error
         reports = folder.reports_of(result) if out else {}
     if out:
         folder.write_folder(out, result, reports)
