@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from burnish.evidence.outcomes import Outcome, TraceEvent
-from burnish.evidence.traces import Habits, detect, outcome_of, read_trace, traced_runs
+from burnish.evidence.traces import Norms, detect, outcome_of, read_trace, traced_runs
 
-PLAIN = Habits(skill_text="# Memo\n", vault=Path("/home/me/brain"))
-GRILLING = Habits(skill_text="## Phase 1: Grill\n")
-REFERRING = Habits(skill_text="", has_references=True)
+PLAIN = Norms(skill_text="# Memo\n", vault=Path("/home/me/brain"))
+GRILLING = Norms(skill_text="## Phase 1: Grill\n")
+REFERRING = Norms(skill_text="", has_references=True)
 
 
 def call(tool, lines=None, **given):
@@ -15,7 +15,7 @@ def call(tool, lines=None, **given):
 
 
 @pytest.mark.parametrize(
-    ("habits", "run", "found"),
+    ("norms", "run", "found"),
     [
         (PLAIN, [call("WebSearch"), call("Grep")], ["vault-first"]),
         (PLAIN, [call("Read", file="/etc/x"), call("WebFetch")], ["vault-first"]),
@@ -30,14 +30,14 @@ def call(tool, lines=None, **given):
         (PLAIN, [call("Read", file="a", offset=str(n)) for n in range(3)], []),
         (GRILLING, [call("Write"), call("Skill", skill="grill")], ["skipped-grill"]),
         (GRILLING, [call("Skill", skill="brain:grill"), call("Edit")], []),
-        (Habits(skill_text="Writes recipes for the grill.\nNever run /grill here."), [call("Write")], []),
+        (Norms(skill_text="Writes recipes for the grill.\nNever run /grill here."), [call("Write")], []),
         (REFERRING, [call("Read", file="/s/preferences/a.md")], ["missing-references"]),
         (REFERRING, [call("Read", file="C:\\s\\references\\a.md")], []),
     ],
 )
-def test_each_detector_sees_its_fault_and_nothing_else(habits, run, found):
-    assert detect(run, habits) == found
-    assert detect(run, habits, enabled=()) == []
+def test_each_detector_sees_its_fault_and_nothing_else(norms, run, found):
+    assert detect(run, norms) == found
+    assert detect(run, norms, enabled=()) == []
 
 
 def test_interleaved_sessions_are_told_apart_and_a_bad_line_is_named(tmp_path):

@@ -40,6 +40,8 @@ def log_command(pairs: tuple[str, ...], vault: Path | None, as_json: bool, **fie
         raise click.BadParameter(f'"{odd[0]}" is not KEY=VALUE.', param_hint="--set")
     extras = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
     logged = log(Outcome(time="", extras=extras, **fields), vault)
+    for note in logged.notes:
+        warn(note)
     if as_json:
         print_json(logged)
     else:

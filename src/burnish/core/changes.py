@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from burnish.core.edits import unified_diff
+
 Backing = Literal["measured", "preferred", "approved", "judged", "triaged"]
 ChangeState = Literal["landing", "landed", "undoing", "undone"]
 
@@ -16,6 +18,13 @@ class FileChange:
     path: Path
     before: bytes | None
     after: bytes | None
+
+
+def diff_of_files(files: Mapping[str, FileChange]) -> str:
+    """A unified diff of `files`, under the names given."""
+    before = {name: (file.before or b"").decode(errors="replace") for name, file in files.items()}
+    after = {name: (file.after or b"").decode(errors="replace") for name, file in files.items()}
+    return unified_diff(before, after)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The outline of a Markdown file, as character offsets into the unchanged text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -27,6 +27,11 @@ class Block:
     text: str
     is_item: bool
 
+    @property
+    def content(self) -> str:
+        """Its text without an item's marker."""
+        return self.text.split(None, 1)[-1] if self.is_item else self.text
+
 
 @dataclass(frozen=True)
 class Section:
@@ -46,6 +51,11 @@ class Section:
     def rules(self) -> tuple[Block, ...]:
         return tuple(block for block in self.blocks if block.is_item)
 
+    def rule_list(self, text: str) -> str | None:
+        """Its rules as they stand in `text`, or None when anything else lies between them."""
+        listed = text[self.rules[0].start : self.rules[-1].end]
+        return listed if listed.split() == " ".join(rule.text for rule in self.rules).split() else None
+
 
 def split_frontmatter(text: str) -> tuple[str | None, int]:
     """The frontmatter's YAML (None without any) and the offset where the body starts."""
@@ -53,8 +63,14 @@ def split_frontmatter(text: str) -> tuple[str | None, int]:
     return (found["yaml"], found.end()) if found else (None, int(text.startswith("\ufeff")))
 
 
+def body_of(text: str) -> str:
+    """What follows the frontmatter."""
+    return text[split_frontmatter(text)[1] :]
+
+
 @cache
-def _block_parser() -> "MarkdownIt":
+def block_parser() -> "MarkdownIt":
+    """Leaves inline markup unparsed, which is quicker."""
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
@@ -68,7 +84,7 @@ def outline(text: str) -> tuple[Section, ...]:
     at = list(accumulate(map(len, lines(body)), initial=offset))
     heads = [("", 0, offset, offset)]
     blocks: list[list[Block]] = [[]]
-    tokens = _block_parser().parse(body)
+    tokens = block_parser().parse(body)
     for index, token in enumerate(tokens):
         if token.map is None:
             continue
@@ -107,3 +123,8 @@ def sections_outside(text: str, *titles: str) -> list[Section]:
 def guidance_in(*texts: str) -> list[str]:
     """The protected sections of `texts`, with their headings and subsections."""
     return [text[span.start : span.stop].strip() for text in texts for span in spans_titled(text, GUIDANCE)]
+
+
+def table_row(cells: Iterable[str]) -> str:
+    """One row of a table. Each cell is one line of Markdown, and no pipe in it ends the cell."""
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

@@ -18,6 +18,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whether the words of `phrase` stand in a row in `text`, whatever their case and punctuation."""
+    return f" {' '.join(words(phrase))} " in f" {' '.join(words(text))} "
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     """`text` on one line without control characters, shortened to `limit` with an ellipsis."""
     line = _CONTROL.sub("", " ".join(text.split()))
@@ -27,6 +32,11 @@ def one_line(text: str, limit: int | None = None) -> str:
 def printable(text: str) -> str:
     """`text` without the control characters that could drive a terminal."""
     return _CONTROL.sub("", text)
+
+
+def uncoloured(text: str) -> str:
+    """`text` without a terminal's colour codes."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
 
 
 def excerpt(text: str, limit: int) -> str:

@@ -1,6 +1,6 @@
 """A rollout: what goes in, what comes out, and how it was graded."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -129,3 +129,10 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = 0.0
+
+
+def total_usage(parts: Sequence[Usage]) -> Usage:
+    """One unknown cost makes the total unknown."""
+    costs = [part.cost_usd for part in parts]
+    counts = {name: sum(getattr(part, name) for part in parts) for name in vars(Usage()) if name != "cost_usd"}
+    return Usage(**counts, cost_usd=None if None in costs else sum(filter(None, costs), 0.0))

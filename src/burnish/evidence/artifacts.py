@@ -7,9 +7,10 @@ from pathlib import Path
 
 from burnish.core.edits import unified_diff
 from burnish.core.errors import BadInput
+from burnish.core.saved import encoding_of
 from burnish.core.text import excerpt
 from burnish.evidence.likeness import terms
-from burnish.evidence.reviews import clean, encoding_of
+from burnish.evidence.reviews import clean
 
 MOST_FILES = 500
 MOST_FILE_BYTES = 1_000_000

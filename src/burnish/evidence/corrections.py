@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from burnish.core.saved import lenient_text
 from burnish.core.secrets import redact
 from burnish.core.text import digest, one_line
 from burnish.evidence.diffs import is_cosmetic
@@ -164,4 +165,4 @@ def _text_at(repo: Path, commit: str, path: str) -> str | None:
         return None
     if len(raw) > LARGEST_OUTPUT or b"\0" in raw:
         return None
-    return redact(raw.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+    return redact(lenient_text(raw))

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
+from burnish.core.saved import json_records
 from burnish.core.text import one_line, slug, words
 from burnish.evidence.pieces import Piece
 from burnish.evidence.tables import tables
@@ -59,6 +59,11 @@ class Finding:
         quoted = re.search(r"[\"“]([^\"”]{3,})[\"”]", self.quote or self.text)
         return quoted[1] if quoted else self.quote
 
+    @property
+    def suggested_text(self) -> str:
+        """What the suggestion quotes, or else all of it."""
+        return "\n\n".join(re.findall(r"[\"“]([^\"”]+)[\"”]", self.suggestion)) or self.suggestion
+
 
 def read_findings(text: str) -> list[Finding]:
     """From Markdown tables, JSON, JSON Lines or CSV. Free text holds none."""
@@ -83,14 +88,12 @@ def _one_of(choices: Mapping[str, str], text: str) -> str:
 
 def _rows(text: str) -> Iterator[tuple[str, Mapping[object, object]]]:
     text = text.strip("\ufeff \t\n")
-    if text.startswith(("[", "{")):
-        for documents in ([text], text.split("\n")):
-            with suppress(ValueError, RecursionError):
-                values = [json.loads(one) for one in documents if one.strip()]
-                values = [one.get("findings", one) if isinstance(one, dict) else one for one in values]
-                rows = [row for one in values for row in (one if isinstance(one, list) else [one])]
-                yield from (("", row) for row in rows if isinstance(row, dict))
-                return
+    records = [one for _, one in json_records(text, "reviewer") if isinstance(one, dict)] if text[:1] in "[{" else []
+    for record in records:
+        listed = record["findings"] if isinstance(record.get("findings"), list) else [record]
+        yield from (("", row) for row in listed if isinstance(row, dict))
+    if records:
+        return
     marked = [(table.heading, row) for table in tables(text) for row in table.rows]
     yield from marked  # type: ignore[misc]
     header = re.search(r"(?im)^(?=.*[,;\t])(?=.*\b(?:finding|check)\b)(?=.*\b(?:reviewer|agent|decision)\b).*", text)

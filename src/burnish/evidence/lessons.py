@@ -55,4 +55,4 @@ def _plain(source: str) -> str:
 
 def skill_rules(text: str) -> list[str]:
     """The list items of a SKILL.md."""
-    return [_plain(_MARKER.sub("", rule.text)) for section in outline(text) for rule in section.rules]
+    return [_plain(rule.content) for section in outline(text) for rule in section.rules]

@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
+from burnish.core.saved import lenient_text
 from burnish.core.secrets import redact
-from burnish.core.text import one_line
+from burnish.core.text import one_line, uncoloured
 from burnish.evidence.outcomes import RESULTS, Outcome, Result
-from burnish.evidence.saved import saved_lines
 
 NOTHING = "N/A"
 KNOWN_KEYS = ("corrections", "args", "score", "interrupt", "note", "project", "at")
@@ -31,7 +31,6 @@ _NEXT = r"(?=[\s,;]*(?:\||\Z)|[\s,;]+[A-Za-z][\w-]*=)"
 _PAIR = re.compile(
     rf"""(?<![^\s|,;])([A-Za-z][\w-]*)=(?:"(.*?)(?<!\\)"{_NEXT}|“(.*?)”{_NEXT}|'(.*?)'{_NEXT}|([^|]*?){_NEXT})"""
 )
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DAY = re.compile(r"(2\d{3})[/.-](\d\d?)[/.-](\d\d?)")
 _PLAIN = re.compile(r"[\w./:@#+~-]+")
 
@@ -42,7 +41,7 @@ class Malformed(ValueError):
 
 def parse_line(line: str) -> Outcome:
     """One entry. Unknown keys are kept in `extras`. It is not yet redacted."""
-    line = _COLOUR.sub("", line).strip().removeprefix("- ").strip("|").strip()
+    line = uncoloured(line).strip().removeprefix("- ").strip("|").strip()
     parts = [part.strip() for part in line.split("|", 6)]
     if len(parts) < 7:
         raise Malformed(f"it has {len(parts)} of the 7 fields")
@@ -140,7 +139,7 @@ def format_line(outcome: Outcome) -> str:
 def read_log(path: Path, warn: Callable[[str], None]) -> Iterator[Outcome]:
     """Every entry, whichever skill it names. A malformed line is skipped, and named in a warning."""
     skipped = 0
-    for number, line in enumerate(saved_lines(path), 1):
+    for number, line in enumerate(lenient_text(path.read_bytes()).split("\n"), 1):
         if not line.strip(" \t|-:\x00\x1a") or line.lstrip().startswith("#"):
             continue
         try:

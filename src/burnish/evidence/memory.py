@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from burnish.core.errors import BadInput
-from burnish.core.markdown import split_frontmatter
+from burnish.core.markdown import body_of, split_frontmatter
 from burnish.core.text import digest, line_end, lines, one_line
 from burnish.skills import frontmatter
 from burnish.skills.skill import read_text
@@ -44,7 +44,7 @@ class Note:
 
     @property
     def body(self) -> str:
-        return self.text[split_frontmatter(self.text)[1] :].replace("\r\n", "\n").strip()
+        return body_of(self.text).replace("\r\n", "\n").strip()
 
     @property
     def id(self) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from burnish.core.saved import lenient_text
 from burnish.core.secrets import redact
 from burnish.core.text import one_line
-from burnish.evidence.saved import saved_lines
 
 NEAR = 2
 LONGEST = 300
@@ -32,14 +32,14 @@ def find_mentions(folder: Path, skill: str, warn: Callable[[str], None]) -> Iter
         if hidden or path.suffix.lower() not in (".md", ".txt") or not path.is_file():
             continue
         try:
-            lines = saved_lines(path)
+            text = lenient_text(path.read_bytes())
         except OSError as error:
             warn(f"{path} is left out: {error.strerror}.")
             continue
-        if not any(map(name.search, lines)):
+        if not name.search(text):
             continue
         # A key can span lines, so the whole note is redacted before any line is taken from it.
-        lines = redact("\n".join(lines)).split("\n")
+        lines = redact(text).split("\n")
         found = [at for at, line in enumerate(lines) if name.search(line)]
         near = sorted({n for at in found for n in range(max(at - NEAR, 0), min(at + NEAR + 1, len(lines)))})
         asked = [at for at in near if re.search("[?？]", _NOT_PROSE.sub("", lines[at]))]

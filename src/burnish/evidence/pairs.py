@@ -1,15 +1,16 @@
 """Drafts and finals that come in pairs: from a JSON Lines file, or from git history."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from burnish.core.errors import BadInput
+from burnish.core.saved import json_records
 from burnish.core.secrets import redact
 from burnish.core.text import digest, one_line, plural, slug
 from burnish.evidence.pieces import Piece, decode, read_file, read_writing
 from burnish.ledger.database import now
-from burnish.remote.git import git_bytes, repository, try_git
+from burnish.remote.git import commit_of, git_bytes, repository, try_git
+from burnish.skills.skill import user_path
 
 MOST_BYTES = 500_000_000
 _SHAPE = 'Each line should be an object with "piece", "before" and "after".'
@@ -19,8 +20,8 @@ def read_pairs(path: Path, skill: Path, warn: Callable[[str], None]) -> list[Pie
     """One piece for each distinct pair. A line that cannot be used is named in a warning and left out."""
     pieces: dict[str, Piece] = {}
     problems, time = [], now()
-    for number, row in _rows(read_file(path, MOST_BYTES)):
-        own = {str(key).strip().lower(): value for key, value in row.items()} if isinstance(row, dict) else {}
+    for number, row in json_records(read_file(path, MOST_BYTES), "piece"):
+        own = row if isinstance(row, dict) else {}
         if not all(isinstance(own.get(side), str) for side in ("before", "after")):
             problems.append(f"line {number} " + ("is not JSON" if row is None else 'lacks text in "before" or "after"'))
             continue
@@ -53,24 +54,9 @@ def _text(value: object) -> str:
     return redact(text.encode(errors="replace").decode().replace("\r\n", "\n"))
 
 
-def _rows(text: str) -> Iterator[tuple[int, object]]:
-    """Also reads a JSON array, and objects that are spread over several lines."""
-    decoder, at, line = json.JSONDecoder(strict=False), 0, 1
-    while at < len(text):
-        end = at + 1
-        if not text[at].isspace() and text[at] not in "[],\ufeff":
-            try:
-                row, end = decoder.raw_decode(text, at)
-            except (ValueError, RecursionError):
-                row, end = None, text.find("\n", at) % (len(text) + 1)
-            yield line, row
-        line += text.count("\n", at, end)
-        at = end
-
-
 def piece_from_git(path: Path, skill: Path, draft: str | None, final: str | None) -> Piece:
     """The draft is the file at the revision `draft`, or as first committed; the final, at `final`, or as it is now."""
-    path = path.expanduser().resolve()
+    path = user_path(path).resolve()
     repo = repository(path)
     if repo is None:
         raise BadInput(f"{path} is not in a git repository. Use `burnish snapshot` or --pairs instead.")
@@ -81,14 +67,9 @@ def piece_from_git(path: Path, skill: Path, draft: str | None, final: str | None
     if not names:
         raise BadInput(f"{inside} has never been committed. Commit the draft before you edit it.")
 
-    def commit_of(revision: str) -> str:
-        commit = try_git(repo, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        if not commit:
-            raise BadInput(f'"{revision}" is not a revision of {repo}. `git log -- {inside}` lists them.')
-        return commit
-
     def text_at(revision: str) -> str:
-        commit = commit_of(revision)
+        if not (commit := commit_of(repo, revision)):
+            raise BadInput(f'"{revision}" is not a revision of {repo}. `git log -- {inside}` lists them.')
         for name in dict.fromkeys(names.values()):  # The file may have had another name then.
             if try_git(repo, "cat-file", "-e", f"{commit}:{name}") is not None:
                 return redact(decode(git_bytes(repo, "show", f"{commit}:{name}"), f"{name} at {revision}"))

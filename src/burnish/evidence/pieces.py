@@ -1,6 +1,5 @@
 """A piece of writing at each of its stages, and where the ledger keeps it."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from pydantic import TypeAdapter
 
 from burnish.core.changes import Evidence
 from burnish.core.errors import BadInput
+from burnish.core.saved import strict_text
 from burnish.core.secrets import redact
 from burnish.ledger.ledger import Ledger
 
@@ -84,14 +84,14 @@ def save_pieces(ledger: Ledger, pieces: Iterable[Piece], *, overwrite: bool = Tr
 def decode(raw: bytes, name: object) -> str:
     """Text as editors save it (UTF-8, UTF-16 or Windows-1252), with plain line ends and spaces."""
     try:
-        text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        text = strict_text(raw)
     except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
+        text = strict_text(raw.decode("cp1252", errors="replace").encode())
         if 4 * sum(not letter.isascii() for letter in text) > len(text) or "\ufffd" in text:
             text = "\x00"
     if _BINARY.search(text) or text.startswith(("%PDF-", "{\\rtf")):
         raise BadInput(f"{name} is not a text file. Save it as Markdown or plain text, in UTF-8.")
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
+    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def read_file(path: Path, most: int = MOST_BYTES) -> str:

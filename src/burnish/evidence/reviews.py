@@ -1,28 +1,24 @@
 """The feedback file: one reviewer comment a line, as JSON."""
 
-import codecs
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from burnish.core.changes import Evidence
 from burnish.core.errors import BadInput
 from burnish.core.lessons import Comment
+from burnish.core.saved import encoding_of, json_records, lenient_text
 from burnish.core.secrets import redact
-from burnish.core.text import digest, line_end, one_line, printable
+from burnish.core.text import digest, line_end, one_line, printable, uncoloured
 from burnish.remote.github_login import environment_tokens
 
 KIND = "review"
 SHAPE = '{"skill": "NAME", "iteration": 1, "comment": "TEXT"}'
 
-_GAP = re.compile(r"[\s,\ufeff]*")
-_NEXT_RECORD = re.compile(r"[\r\n]|(?=\{\s*\"skill\")")
-_TRAILING_COMMA = re.compile(r",(?=[ \t]*\}[ \t,]*\r?$)", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_TRAILING_COMMA = re.compile(r",(?=[ \t]*\}[ \t,]*$)", re.MULTILINE)
 _JOINERS = "\u200c\u200d"
 
 
@@ -36,15 +32,10 @@ class Feedback:
 
 def clean(text: str) -> str:
     """`text` without credentials, and without characters that a reviewer would not see but an agent would."""
-    text = printable(_COLOUR.sub("", re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode())))
+    text = printable(uncoloured(re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode())))
     if not text.isascii():
         text = "".join(c for c in text if unicodedata.category(c) != "Cf" or c in _JOINERS)
     return redact(unicodedata.normalize("NFC", text), environment_tokens()).strip()
-
-
-def encoding_of(data: bytes) -> str:
-    """Windows PowerShell redirects to UTF-16."""
-    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
 
 
 def read_feedback(path: Path) -> Feedback:
@@ -54,7 +45,7 @@ def read_feedback(path: Path) -> Feedback:
     data = path.read_bytes() if path.exists() else b""
     comments: dict[tuple[str, str], Comment] = {}
     problems = []
-    for line, record in _records(_TRAILING_COMMA.sub("", _decoded(data))):
+    for line, record in json_records(_TRAILING_COMMA.sub("", lenient_text(data)), "skill"):
         try:
             comment = _comment(record)
         except ValueError as error:
@@ -65,47 +56,18 @@ def read_feedback(path: Path) -> Feedback:
     return Feedback(tuple(comments.values()), tuple(problems))
 
 
-def _decoded(data: bytes) -> str:
-    """Line by line, since several programs append to the file and one may have stopped inside a character."""
-    if encoding_of(data) != "utf-8":
-        return data.decode(encoding_of(data), errors="replace")
-    lines = []
-    for line in re.split(rb'(?<=\n)|(?=\{\s*"skill")', data):
-        try:
-            lines.append(line.decode())
-        except UnicodeDecodeError:
-            lines.append(line.decode("cp1252", errors="replace"))
-    return "".join(lines)
-
-
-def _records(text: str) -> Iterator[tuple[int, object]]:
-    """Each JSON value with its line, or None for what is not JSON. A list, or an indented object, is read too."""
-    decoder, at, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
-    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError):
-            # A writer that was cut short leaves the next record on the same line.
-            following = _NEXT_RECORD.search(text, at + 1)
-            value, at = None, following.end() if following else len(text)
-        for record in value if isinstance(value, list) else [value]:
-            yield line, record
-
-
 def _comment(record: object) -> Comment:
     if not isinstance(record, dict):
         raise ValueError(f"it is not a complete JSON object. Write it as {SHAPE}.")
-    fields: dict[str, Any] = {key.strip().lower(): value for key, value in record.items()}
-    if not isinstance(fields.get("comment", 0), str | None):
+    if not isinstance(record.get("comment", 0), str | None):
         raise ValueError(f'it has no text under "comment". Write it as {SHAPE}.')
     skill, text, gate, prompt, url = (
-        clean(value) if isinstance(value := fields.get(key), str) else ""
+        clean(value) if isinstance(value := record.get(key), str) else ""
         for key in ("skill", "comment", "gate", "prompt", "url")
     )
     if text and not skill:
         raise ValueError(f"it names no skill. Write it as {SHAPE}.")
-    number = re.fullmatch(r"\s*(\d{1,9})(?:\.0*)?\s*", str(fields.get("iteration")))
+    number = re.fullmatch(r"\s*(\d{1,9})(?:\.0*)?\s*", str(record.get("iteration")))
     iteration = int(number[1]) if number else None
     return Comment(skill=skill, text=text, iteration=iteration, gate=one_line(gate, 80), prompt=prompt, url=url)
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from burnish.core.markdown import block_parser
+
 
 @dataclass(frozen=True)
 class Table:
@@ -13,9 +15,7 @@ class Table:
 
 
 def tables(text: str) -> Iterator[Table]:
-    from markdown_it import MarkdownIt
-
-    tokens = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"]).parse(text)
+    tokens = block_parser().parse(text)
     headings: dict[str, str] = {}
     rows: list[list[str]] = []
     for index, token in enumerate(tokens):

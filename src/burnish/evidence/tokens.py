@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from burnish.core.markdown import split_frontmatter
+from burnish.core.markdown import body_of
 from burnish.core.text import lines
 
 PARAGRAPH, BULLET, HEADING, BOLD = "¶", "•", "#", "**"
@@ -55,6 +55,12 @@ class Prose:
         first, last = (bisect_left(self.sentences, n, key=lambda s: s.start) for n in (tokens.start, tokens.stop))
         return self.sentences[first:last]
 
+    def find(self, quote: str) -> list[slice]:
+        """The tokens of each place where `quote` stands, whatever its wrapping and typography."""
+        wanted = list(keys_of(quote))
+        places = (slice(at, at + len(wanted)) for at, key in enumerate(self.keys) if wanted and key == wanted[0])
+        return [place for place in places if self.keys[place] == wanted]
+
     def quote(self, start: int, end: int) -> str:
         """The text of the tokens from `start` up to `end`, on one line but for paragraph breaks."""
         if start >= end:
@@ -101,7 +107,7 @@ def joined(words: Iterable[str]) -> str:
 
 
 def _without_code(text: str) -> str:
-    text = text[split_frontmatter(text)[1] :]
+    text = body_of(text)
     if not _NOT_PROSE.search(text):
         return text
     from markdown_it import MarkdownIt

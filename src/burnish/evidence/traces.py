@@ -10,8 +10,8 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from burnish.core.saved import lenient_text
 from burnish.evidence.outcomes import Outcome, TraceEvent
-from burnish.evidence.saved import saved_lines
 
 Detector = Literal["vault-first", "over-read", "skipped-grill", "missing-references"]
 DETECTORS: tuple[Detector, ...] = ("vault-first", "over-read", "skipped-grill", "missing-references")
@@ -44,7 +44,7 @@ TracedRun = Sequence[TraceEvent]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Habits:
+class Norms:
     """What the detectors need to know of the skill and its surroundings."""
 
     skill_text: str
@@ -58,7 +58,7 @@ class Habits:
 def read_trace(path: Path, skill: str, warn: Callable[[str], None]) -> list[TraceEvent]:
     """The events of `skill` in a JSON Lines file. A malformed line is skipped, and named in a warning."""
     events = []
-    for number, line in enumerate(saved_lines(path), 1):
+    for number, line in enumerate(lenient_text(path.read_bytes()).split("\n"), 1):
         try:
             row = json.loads(line) if line.strip() else {}
             if row and str(row.get("skill") or skill).rpartition(":")[2].casefold() == skill.casefold():
@@ -114,9 +114,9 @@ def _local_day(time: str) -> str:
         return time[:10]
 
 
-def detect(run: TracedRun, habits: Habits, enabled: Collection[Detector] = DETECTORS) -> list[Detector]:
+def detect(run: TracedRun, norms: Norms, enabled: Collection[Detector] = DETECTORS) -> list[Detector]:
     tests = (_skipped_vault, _over_read, _skipped_grill, _missed_references)
-    return [name for name, test in zip(DETECTORS, tests, strict=True) if name in enabled and test(run, habits)]
+    return [name for name, test in zip(DETECTORS, tests, strict=True) if name in enabled and test(run, norms)]
 
 
 def _target(event: TraceEvent) -> str:
@@ -125,8 +125,8 @@ def _target(event: TraceEvent) -> str:
     ).replace("\\", "/")
 
 
-def _skipped_vault(run: TracedRun, habits: Habits) -> bool:
-    if habits.vault is None:
+def _skipped_vault(run: TracedRun, norms: Norms) -> bool:
+    if norms.vault is None:
         return False
     for event in run:
         if event.tool in ("WebSearch", "WebFetch"):
@@ -134,29 +134,29 @@ def _skipped_vault(run: TracedRun, habits: Habits) -> bool:
         # A Grep is often traced without its folder, and a relative path may well be in the vault.
         target = _target(event)
         is_relative = not re.match(r"[/~]|[A-Za-z]:", target)
-        if event.tool in ("Grep", "Read") and (is_relative or habits.vault.name in PurePosixPath(target).parts):
+        if event.tool in ("Grep", "Read") and (is_relative or norms.vault.name in PurePosixPath(target).parts):
             return False
     return False
 
 
-def _over_read(run: TracedRun, habits: Habits) -> bool:
+def _over_read(run: TracedRun, norms: Norms) -> bool:
     reads = [event for event in run if event.tool == "Read"]
     repeats = Counter((_target(event), event.input.get("offset")) for event in reads if _target(event))
     return (
-        len(reads) >= habits.many_reads
-        or any((event.lines or 0) > habits.long_read for event in reads)
-        or max(repeats.values(), default=0) >= habits.repeated_reads
+        len(reads) >= norms.many_reads
+        or any((event.lines or 0) > norms.long_read for event in reads)
+        or max(repeats.values(), default=0) >= norms.repeated_reads
     )
 
 
-def _skipped_grill(run: TracedRun, habits: Habits) -> bool:
+def _skipped_grill(run: TracedRun, norms: Norms) -> bool:
     for event in run:
         if event.tool == "Skill" and "grill" in " ".join(event.input.values()).lower():
             return False
         if event.tool in _WRITES:
-            return _GRILL_PHASE.search(_GRILL_REFUSED.sub("", habits.skill_text)) is not None
+            return _GRILL_PHASE.search(_GRILL_REFUSED.sub("", norms.skill_text)) is not None
     return False
 
 
-def _missed_references(run: TracedRun, habits: Habits) -> bool:
-    return habits.has_references and not any(e.tool == "Read" and "/references/" in f"/{_target(e)}" for e in run)
+def _missed_references(run: TracedRun, norms: Norms) -> bool:
+    return norms.has_references and not any(e.tool == "Read" and "/references/" in f"/{_target(e)}" for e in run)

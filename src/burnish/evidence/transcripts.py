@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from burnish.core.saved import encoding_of
+
 Event = dict[str, Any]
 
 _COMMAND = re.compile(r"<command-name>/?([^<]+)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
@@ -23,9 +25,9 @@ class Transcript:
 
     def __iter__(self) -> Iterator[tuple[Event, str]]:
         with self.path.open("rb") as stream:
-            encoding = "utf-16" if stream.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+            encoding = encoding_of(stream.read(2))
         with self.path.open(encoding=encoding, errors="replace") as lines:
-            for line in filter(str.strip, lines):
+            for line in filter(str.strip, (line.lstrip("\ufeff") for line in lines)):
                 try:
                     yield from self._read(json.loads(line))
                 except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):

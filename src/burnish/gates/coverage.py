@@ -31,7 +31,7 @@ def uncovered_rules(before: Files, after: Files, steps: Iterable[Screened], case
         if len(blocks) == 1 and checks.keys() & {*step.fixed, *step.proposal.targets}:
             continue
         for block in blocks:
-            rule = one_line(block.text.split(None, 1)[-1] if block.is_item else block.text)
+            rule = one_line(block.content)
             is_tested = any(own and len(own & topic(rule)) >= COVER * len(own) for own in topics)
             if rule in one_line(new) and not is_tested:
                 uncovered.append(rule)

@@ -6,8 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from burnish.core.edits import SKILL_FILE, Files
-from burnish.core.markdown import split_frontmatter
+from burnish.core.markdown import body_of, split_frontmatter
 from burnish.core.text import one_line
 from burnish.models.base import CallFailed, Model
 from burnish.models.calls import Calls
@@ -65,21 +64,9 @@ def check_routing(calls: Calls, judge: Model | None, before: str, after: str) ->
         return Routing(False, "It changes more of the frontmatter than the description.")
     if judge is None:
         return Routing(False, "No judge is at hand to check the description for drift.", judged=False)
-    body = after[split_frontmatter(after)[1] :]
+    body = body_of(after)
     try:
         drift = calls.ask(judge, "judge", "routing", Drift, old=old, new=new, body=body)
     except CallFailed as failure:
         return Routing(False, f"The judge gave no verdict. {failure}", judged=False)
     return Routing(drift.verdict == "PASS", one_line(drift.reason, 300))
-
-
-@dataclass(frozen=True)
-class RoutingGate:
-    """`check_routing` as the `routing` of a `StaticGate`."""
-
-    calls: Calls
-    judge: Model | None
-
-    def __call__(self, before: Files, after: Files) -> str | None:
-        routing = check_routing(self.calls, self.judge, before[SKILL_FILE], after[SKILL_FILE])
-        return None if routing.passed else routing.reason

@@ -9,8 +9,8 @@ from functools import cached_property
 from burnish.core.cases import Case, Check
 from burnish.core.edits import SKILL_FILE, EditError, Files, Proposal, apply_edits, size
 from burnish.core.lessons import LESSONS_FILE
-from burnish.core.markdown import GUIDANCE, guidance_in, split_frontmatter
-from burnish.core.text import one_line, words
+from burnish.core.markdown import GUIDANCE, body_of, guidance_in, split_frontmatter
+from burnish.core.text import has_phrase, one_line, words
 from burnish.evals.grade import grade_static
 from burnish.skills.skill import is_reference
 
@@ -108,7 +108,7 @@ class StaticGate:
             if case.origin != "correction" and len(self.cases) > 1:
                 rules = [check.rule for check in case.checks if check.rule and not check.rule.negate]
                 answers = (tuple(words(value)) for rule in rules if rule.op != "regex" for value in rule.values)
-                own |= {a for a in answers if a and f" {' '.join(a)} " in f" {' '.join(words(case.prompt))} "}
+                own |= {a for a in answers if a and has_phrase(case.prompt, " ".join(a))}
             for phrase in own:
                 found.setdefault(phrase, set()).add(case.id)
         # A single common word is no copy, but a figure or an identifier is.
@@ -153,4 +153,4 @@ class StaticGate:
 
 
 def _body(files: Files) -> str:
-    return "\n".join(text[split_frontmatter(text)[1] :] for text in files.values())
+    return "\n".join(body_of(text) for text in files.values())

@@ -38,13 +38,8 @@ def retrospective(pattern: Pattern, held_out: Sequence[Edited]) -> GateResult:
     if habit:
         caught = [spot is not None for one in held_out for spot in habit.spots(one.diff, pattern.limit)]
     else:
-        phrase = list(keys_of(pattern.avoid or ""))
-        caught = [
-            2 * sum(one.diff.removed[at : at + len(phrase)]) > len(phrase)
-            for one in held_out
-            for at, key in enumerate(one.diff.before.keys)
-            if key == phrase[0] and one.diff.before.keys[at : at + len(phrase)] == phrase
-        ]
+        removed = (one.diff.removed[place] for one in held_out for place in one.diff.before.find(pattern.avoid or ""))
+        caught = [2 * sum(flags) > len(flags) for flags in removed]
     return _weigh(caught, usual_rate(held_out), held_out)
 
 

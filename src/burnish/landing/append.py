@@ -1,14 +1,10 @@
 """Adding a line to a file that other processes add to as well."""
 
-import codecs
 import os
 from pathlib import Path
 
-from filelock import FileLock
-
-from burnish.core.text import digest
-
-_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+from burnish.core.saved import encoding_of
+from burnish.landing.lock import file_lock
 
 
 def append_line(home: Path, path: Path, line: str) -> None:
@@ -18,9 +14,9 @@ def append_line(home: Path, path: Path, line: str) -> None:
     """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(home / "locks" / f"{digest(str(path))}.lock"), path.open("a+b", buffering=0) as stream:
+    with file_lock(home, path), path.open("a+b", buffering=0) as stream:
         stream.seek(0)
-        encoding = _UTF16.get(stream.read(2), "utf-8")
+        encoding = encoding_of(stream.read(2))
         stream.seek(max(stream.seek(0, os.SEEK_END) - 4, 0))
         tail = stream.read(4).decode(encoding, errors="replace").lstrip("\ufeff")
         end = "\r\n" if tail.endswith("\r\n") else "\n"

@@ -16,7 +16,7 @@ from burnish.core.secrets import redact
 from burnish.core.text import digest
 from burnish.landing.files import replace_files
 from burnish.landing.lock import skill_lock
-from burnish.remote.git import GitError, git, identity, try_git
+from burnish.remote.git import GitError, commit_of, current_branch, git, identity, is_ancestor, try_git
 from burnish.remote.github_login import Login, environment_tokens
 
 
@@ -43,7 +43,7 @@ class Branch:
         # A formatting hook could rewrite the old lines of a file that must only grow.
         self._quiet = _configured(("core.hooksPath", os.devnull)) | {"GIT_LFS_SKIP_SMUDGE": "1"} | identity(repo)
         default, heads = self._listing()
-        current = try_git(repo, "symbolic-ref", "--short", "HEAD")
+        current = current_branch(repo)
         usual = next((one for one in (default, current, "main", "master") if one in heads), None)
         self.base = base or usual or current or "HEAD"
         if self.base == name:
@@ -51,14 +51,14 @@ class Branch:
         if wanted := [one for one in (self.base, name) if one in heads]:
             specs = (f"+refs/heads/{one}:refs/remotes/{remote}/{one}" for one in wanted)
             self._talk("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote, *specs)
-        base_commit = self._commit(f"refs/remotes/{remote}/{self.base}") or self._commit(self.base)
+        base_commit = commit_of(repo, f"refs/remotes/{remote}/{self.base}") or commit_of(repo, self.base)
         if base_commit is None:
             raise BadInput(
                 f'{repo} has no branch "{self.base}" with a commit on it. Commit the skills, or check --base.'
             )
         self.base_commit = base_commit
-        self._pushed = self._commit(f"refs/remotes/{remote}/{name}") if name in heads or self.offline else None
-        self.tip = self._newer(self._commit(f"refs/heads/{name}"), self._pushed)
+        self._pushed = commit_of(repo, f"refs/remotes/{remote}/{name}") if name in heads or self.offline else None
+        self.tip = self._newer(commit_of(repo, f"refs/heads/{name}"), self._pushed)
 
     def _listing(self) -> tuple[str | None, set[str]]:
         """The remote's default branch, and all its branches."""
@@ -70,22 +70,16 @@ class Branch:
         default = next((row[0].removeprefix("ref: refs/heads/") for row in rows if row[0].startswith("ref: ")), None)
         return default, {row[-1].removeprefix("refs/heads/") for row in rows} - {"HEAD"}
 
-    def _commit(self, revision: str) -> str | None:
-        return try_git(self.repo, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-
-    def _holds(self, later: str, earlier: str) -> bool:
-        return try_git(self.repo, "merge-base", "--is-ancestor", earlier, later) is not None
-
     def _newer(self, local: str | None, pushed: str | None) -> str | None:
         tip = pushed or local
-        if local and pushed and not self._holds(pushed, local):
-            if not self._holds(local, pushed):
+        if local and pushed and not is_ancestor(self.repo, local, pushed):
+            if not is_ancestor(self.repo, pushed, local):
                 raise BadInput(
                     f"{self.name} differs here and on {self.remote}. Merge the two, or drop the one here with "
                     f"`git branch -D {self.name}`."
                 )
             tip = local
-        return None if tip is None or self._holds(self.base_commit, tip) else tip
+        return None if tip is None or is_ancestor(self.repo, tip, self.base_commit) else tip
 
     def read(self, path: Path) -> str:
         """A file of the repository as the branch has it, or nothing."""

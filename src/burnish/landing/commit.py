@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from burnish.remote.git import GitError, git, identity, try_git
+from burnish.remote.git import GitError, commit_of, current_branch, git, identity, is_ancestor, try_git
 
 MANUAL_EDITS = "chore: save manual edits before auto-improvement loop"
 ATTEMPTS = 3
@@ -43,20 +43,18 @@ def on_branch(repo: Path, name: str | None) -> Iterator[None]:
 
     Both branches hold the same tree at each switch, so no file in the work tree is rewritten.
     """
-    original = try_git(repo, "symbolic-ref", "--short", "HEAD") if name else None
+    original = current_branch(repo) if name else None
     if name is None or original is None or original == name:
         yield
         return
     branch, number = name, 1
-    while try_git(repo, "rev-parse", "--verify", "--quiet", f"refs/heads/{branch}") and (
-        try_git(repo, "merge-base", "--is-ancestor", branch, "HEAD") is None
-    ):
+    while commit_of(repo, f"refs/heads/{branch}") and not is_ancestor(repo, branch, "HEAD"):
         number += 1  # That branch holds work of its own, so it is left alone.
         branch = f"{name}-{number}"
     git(repo, "switch", "--quiet", "--force-create", branch)
     try:
         yield
     finally:
-        if try_git(repo, "rev-parse", "--verify", "--quiet", "HEAD"):
+        if commit_of(repo, "HEAD"):
             git(repo, "fetch", "--quiet", ".", f"{branch}:{original}")
         git(repo, "symbolic-ref", "HEAD", f"refs/heads/{original}")

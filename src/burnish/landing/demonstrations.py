@@ -3,7 +3,7 @@
 import re
 
 from burnish.core.edits import Edit, apply_edit
-from burnish.core.markdown import spans_titled
+from burnish.core.markdown import spans_titled, table_row
 from burnish.core.text import line_end
 from burnish.evidence.patterns import close_up
 from burnish.skills.registers import DEMONSTRATED
@@ -31,7 +31,7 @@ def with_demonstration(text: str, before: str, after: str, most: int) -> str:
     rows = list(_ROW.finditer(head))
     if len(rows) >= 2 and not starts and rows[0][0].count("|") == 3 and rows[-1].end() == len(head):
         starts, gap = [row.start() for row in rows[2:]], end
-        entry = "| " + " | ".join(side.replace("|", "\\|") for side in (before, after or "(cut)")) + " |"
+        entry = table_row((before, after or "(cut)"))
     else:
         gap = end if starts and head[starts[-1] :].startswith("- ") else end * 2
     entry = entry.replace("\n", end)

@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from burnish.core.errors import BadInput, CannotMeasure
@@ -22,6 +23,11 @@ def read_bytes(path: Path) -> bytes | None:
 def write_file(path: Path, content: str | bytes) -> None:
     """Replace one file atomically. For what should be undoable, use `land` instead."""
     replace_files({path: content.encode() if isinstance(content, str) else content})
+
+
+def numbered_paths(path: Path) -> Iterator[Path]:
+    """`path`, and then the same with -2, -3 and so on after its stem: for finding a name that is free."""
+    return (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
 
 
 def draft_path(path: Path) -> Path:

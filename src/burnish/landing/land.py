@@ -43,6 +43,11 @@ def refuse_installed_copy(path: Path) -> None:
         raise BadInput(f"{path} is a plugin's installed copy, which updates overwrite. Use its source folder.")
 
 
+def refuse_stale(file: FileChange) -> None:
+    if read_bytes(file.path) != file.before:
+        raise StaleBase(f"{file.path} changed meanwhile, so nothing was written. Give the command again.")
+
+
 def land(
     ledger: Ledger,
     change: Change,
@@ -64,8 +69,7 @@ def land(
     with skill_lock(ledger.home, change.skill):
         for file in files:
             refuse_installed_copy(file.path)
-            if read_bytes(file.path) != file.before:
-                raise StaleBase(f"{file.path} changed meanwhile, so nothing was written. Give the command again.")
+            refuse_stale(file)
         repo = repository(change.skill) if message else None
         if repo is not None:
             # A file that the change deletes is not worth a commit of its own.

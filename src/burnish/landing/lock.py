@@ -20,7 +20,7 @@ def skill_lock(home: Path, skill: Path) -> Iterator[None]:
 
     The system releases the lock when its holder dies, so there is never a stale one to clear.
     """
-    lock = FileLock(home / "locks" / f"{digest(str(skill))}.lock", timeout=0, is_singleton=True)
+    lock = FileLock(_lock_file(home, skill), timeout=0, is_singleton=True)
     try:
         lock.acquire()
     except Timeout as error:
@@ -29,3 +29,12 @@ def skill_lock(home: Path, skill: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def file_lock(home: Path, path: Path) -> FileLock:
+    """Waits its turn, since a file that several processes add to is held only for a moment."""
+    return FileLock(_lock_file(home, path.resolve()))
+
+
+def _lock_file(home: Path, path: Path) -> Path:
+    return home / "locks" / f"{digest(str(path))}.lock"

@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from burnish.remote.git import GitError, git, try_git
+from burnish.remote.git import GitError, commit_of, current_branch, git, try_git
 
 PREFIX = "pre-improve-v"
 
 
 def tag_before(repo: Path, commit: str) -> str | None:
     """Give the parent of `commit` the next `pre-improve-vN`. None for a first commit."""
-    parent = try_git(repo, "rev-parse", "--verify", "--quiet", f"{commit}^")
+    parent = commit_of(repo, f"{commit}^")
     if not parent:
         return None
     taken = re.findall(rf"^{PREFIX}(\d+)$", git(repo, "tag", "--list", f"{PREFIX}*"), re.MULTILINE)
@@ -21,7 +21,7 @@ def tag_before(repo: Path, commit: str) -> str | None:
 
 def push(repo: Path, tag: str | None = None) -> None:
     """Push the current branch to its upstream, never by force."""
-    branch = try_git(repo, "symbolic-ref", "--short", "HEAD")
+    branch = current_branch(repo)
     remote, target = (try_git(repo, "config", f"branch.{branch}.{key}") for key in ("remote", "merge"))
     if not (branch and remote and target):
         raise GitError(f"The branch of {repo} has no upstream. Set one with `git push -u`.")

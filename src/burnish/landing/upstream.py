@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from burnish.core.changes import FileChange
-from burnish.core.edits import unified_diff
+from burnish.core.changes import FileChange, diff_of_files
 from burnish.core.text import fence, one_line
 from burnish.landing.files import read_bytes
 from burnish.skills.skill import is_installed_copy
@@ -19,16 +18,12 @@ def diverted(files: Sequence[FileChange], queue: Path, time: str, source: str, r
     ours = [file for file in files if not is_installed_copy(file.path)]
     if not theirs:
         return ours
-    before, after = (
-        {name: (getattr(file, side) or b"").decode(errors="replace") for name, file in theirs.items()}
-        for side in ("before", "after")
-    )
     entry = (
         f"## {time} · {', '.join(theirs)}\n\n"
         f"- **Source candidate:** {one_line(source)}\n"
         f"- **Installed at:** {next(iter(theirs.values())).path}\n"
         f"- **Rationale:** {one_line(reason)}\n\n"
-        f"{fence(unified_diff(before, after), 'diff')}\n\n"
+        f"{fence(diff_of_files(theirs), 'diff')}\n\n"
     )
     old = read_bytes(queue)
     text = old or b"# Pending upstream\n\n"

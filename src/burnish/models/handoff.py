@@ -1,11 +1,11 @@
 """`handoff`: requests are written to a folder, and whoever runs the command answers them."""
 
-import codecs
 import json
 import threading
 from pathlib import Path
 
 from burnish.core.errors import BadInput, Waiting
+from burnish.core.saved import strict_text
 from burnish.core.text import digest
 from burnish.core.trials import Output
 from burnish.models.base import Model, Request
@@ -78,9 +78,7 @@ def _read_reply(path: Path) -> str:
         data = path.read_bytes()
     except FileNotFoundError:
         return ""
-    # Windows PowerShell redirects to UTF-16.
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        return data.decode(encoding).replace("\r\n", "\n").strip()
+        return strict_text(data).strip()
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from burnish.core.cases import Case, Check, Rule
 from burnish.core.edits import unified_diff
-from burnish.core.text import excerpt, one_line, words
+from burnish.core.text import excerpt, has_phrase, one_line, words
 from burnish.core.trials import Output
 from burnish.evals.grade import Grading
 from burnish.evals.rules import COUNTS, describe, run_rule
@@ -78,10 +78,10 @@ def derive_expectations(correction: Correction, others: Sequence[Correction] = (
     before, after = correction.before, correction.after
     found = [(f'leaves out "{label}"', Rule("contains", (label,))) for label in _added_labels(correction)]
     short = _length_limit(before, after)
-    named = f" {' '.join(words(f'{correction.said} {correction.outcome.interrupt}'))} "
+    said = f"{correction.said} {correction.outcome.interrupt}"
     elsewhere = Counter(p.lower() for other in others if other.id != correction.id for p, _ in _removed(other))
     for phrase, replaced in _removed(correction):
-        is_pointed_at = f" {' '.join(words(phrase))} " in named or elsewhere[phrase.lower()]
+        is_pointed_at = has_phrase(said, phrase) or elsewhere[phrase.lower()]
         # In a text that was cut right down, what went was mostly just in the way.
         if is_pointed_at or not (replaced or short):
             found.append((f'writes "{phrase}"', Rule("contains", (phrase,), negate=True, ignore_case=True)))
@@ -108,7 +108,6 @@ def _added_labels(correction: Correction) -> Iterator[str]:
 def _removed(correction: Correction) -> Iterator[tuple[str, bool]]:
     """The opening of each run of removed words, and whether other words took its place."""
     diff = compare_texts(correction.before, correction.after)
-    asked = f" {' '.join(words(correction.request))} "
     for hunk in () if diff.rewritten else diff.hunks:
         # A new line of its own, such as a label, does not stand in for the words that went.
         new = diff.after.quote(hunk.new.start, hunk.new.stop)
@@ -116,7 +115,7 @@ def _removed(correction: Correction) -> Iterator[tuple[str, bool]]:
         is_added = _LABEL.match(new) is not None and (starts_line or not hunk.new.start)
         replaced = not is_added and any(word not in COMMON for word in words(new.partition("\n")[0]))
         phrase = "" if hunk.moved else _opening(diff.before, [n for n in hunk.old if diff.removed[n]])
-        is_general = not re.search(r"\d|\[redacted", phrase) and f" {' '.join(words(phrase))} " not in asked
+        is_general = not re.search(r"\d|\[redacted", phrase) and not has_phrase(correction.request, phrase)
         if is_general and any(word not in COMMON and len(word) > 2 for word in words(phrase)):
             yield phrase, replaced
 

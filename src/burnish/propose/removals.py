@@ -43,7 +43,7 @@ def without_repeats(files: Files) -> dict[str, str]:
     result, seen = dict(files), set()
     repeats = []
     for path, _, section, block in _removable(files):
-        said = (path, section.start, *words(block.text.split(" ", 1)[-1]))
+        said = (path, section.start, *words(block.content))
         if block.is_item and said in seen:
             repeats.append((path, block))
         seen.add(said)

@@ -1,6 +1,5 @@
 """Scores the reviewers of a writing skill by the writer's decisions, and words the corrections that follow."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from burnish.core.text import one_line, plural
 from burnish.evidence.diffs import Diff
 from burnish.evidence.findings import Finding
 from burnish.evidence.pieces import Piece
-from burnish.evidence.tokens import keys_of, read_prose
+from burnish.evidence.tokens import read_prose
 
 LEAST = 3
 MOSTLY = 2 / 3
@@ -36,12 +35,9 @@ class Reviewed:
     @property
     def changed_anyway(self) -> bool | None:
         """Whether the writer went on to change the words that it was about. None when that cannot be told."""
-        wanted = list(keys_of(self.finding.target))
-        if not wanted or self.diff is None:
+        if self.diff is None or not (places := self.diff.before.find(self.finding.target)):
             return None
-        keys, size = self.diff.before.keys, len(wanted)
-        places = [at for at, key in enumerate(keys) if key == wanted[0] and keys[at : at + size] == wanted]
-        return any(any(self.diff.removed[at : at + size]) for at in places) if places else None
+        return any(any(self.diff.removed[place]) for place in places)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,8 +80,7 @@ class Fault:
 def breaks_discipline(one: Reviewed, counts: Counts) -> list[str]:
     """The banned patterns that the suggestion has more of than the text that it would replace."""
     before = counts(one.finding.target)
-    quoted = re.findall(r"[\"“]([^\"”]+)[\"”]", one.finding.suggestion)
-    return [kind for kind, n in counts("\n\n".join(quoted) or one.finding.suggestion).items() if n > before[kind]]
+    return [kind for kind, n in counts(one.finding.suggested_text).items() if n > before[kind]]
 
 
 def invented(one: Reviewed) -> list[str]:
@@ -93,8 +88,7 @@ def invented(one: Reviewed) -> list[str]:
     stages = one.piece.stages
     source = next((stages[stage] for stage in ("reviewed", "draft", "fixed") if stage in stages), "")
     known = {key.removesuffix("'s") for key in read_prose(f"{source}\n\n{one.piece.brief}", code=True).keys}
-    quoted = re.findall(r"[\"“]([^\"”]+)[\"”]", one.finding.suggestion)
-    prose = read_prose("\n\n".join(quoted) or one.finding.suggestion)
+    prose = read_prose(one.finding.suggested_text)
     return [
         mark
         for n, mark in enumerate(prose.marks)

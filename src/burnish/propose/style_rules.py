@@ -128,7 +128,7 @@ def merge_by_code(path: str, text: str, section: Section) -> Edit | None:
     rules = section.rules
     kept: dict[tuple[str, ...], str] = {}
     for rule in rules:
-        body = rule.text.split(None, 1)[-1]
+        body = rule.content
         found = _AVOID_LIST.match(body)
         plain = found is not None and not body[found.end() :].strip(". ")
         key = () if plain else keys_of(body.rstrip("."))
@@ -136,7 +136,6 @@ def merge_by_code(path: str, text: str, section: Section) -> Edit | None:
             kept[key] = rule.text
         elif found and plain and (first := _AVOID_LIST.search(kept[key])):
             kept[key] = f"{kept[key][: first.start('items')]}{found['items']}, {kept[key][first.start('items') :]}"
-    old = text[rules[0].start : rules[-1].end]
-    if len(kept) == len(rules) or old.split() != " ".join(rule.text for rule in rules).split():
+    if len(kept) == len(rules) or (old := section.rule_list(text)) is None:
         return None
     return Edit(path=path, old=old, new="\n".join(kept.values()))

@@ -80,7 +80,7 @@ def opponent(pattern: Pattern, patterns: Mapping[str, Pattern]) -> Pattern | Non
     return next((one for one in rivals if one.status not in ("rejected", "dormant")), None)
 
 
-def standing(pattern: Pattern, patterns: Mapping[str, Pattern], needs: Thresholds) -> tuple[Tier, str]:
+def tier_of(pattern: Pattern, patterns: Mapping[str, Pattern], needs: Thresholds) -> tuple[Tier, str]:
     """Its tier before the cap and the gates, with the reason. `apply` here means only that it may be proposed."""
     if pattern.status == "pending":
         return "apply", "It waits for your answer."

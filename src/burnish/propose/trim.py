@@ -6,7 +6,7 @@ import re
 from pydantic import BaseModel
 
 from burnish.core.edits import EditError
-from burnish.core.markdown import split_frontmatter
+from burnish.core.markdown import body_of, split_frontmatter
 from burnish.core.text import one_line
 from burnish.models.base import Model
 from burnish.models.calls import Calls
@@ -48,17 +48,24 @@ def room_for(triggers: list[str]) -> int:
     return max(LONG_DESCRIPTION, sum(len(phrase) + len('"", ') for phrase in triggers) + PROSE_ROOM)
 
 
+def unsafe_rewording(old: str, new: str, triggers: list[str]) -> str | None:
+    """Why the description `new` cannot stand in for `old`, whatever it is reworded for."""
+    if missing := [phrase for phrase in triggers if phrase not in " ".join(new.split())]:
+        return f'It drops the trigger "{missing[0]}".'
+    return "It adds angle brackets, which agents refuse." if set("<>") & set(new) - set(old) else None
+
+
 def objection(old: str, new: str, triggers: list[str]) -> str | None:
     """Why `new` is no trim of `old`."""
     if not new or len(new) >= len(old):
         return "It must be shorter than the old description, and not empty."
-    if missing := [phrase for phrase in triggers if phrase not in new]:
-        return f'It drops the trigger "{missing[0]}".'
+    if reason := unsafe_rewording(old, new, triggers):
+        return reason
     if len(new) > room_for(triggers):
         return f"It has {len(new)} characters, and may have {room_for(triggers)}."
     if bloat := description_bloat(new[:LONG_DESCRIPTION]):
         return f"It is still bloated: {', '.join(bloat)}."
-    return "It adds angle brackets, which agents refuse." if set("<>") & set(new) - set(old) else None
+    return None
 
 
 def is_worth_trimming(description: str, triggers: list[str]) -> bool:
@@ -72,7 +79,7 @@ def write_trim(calls: Calls, writer: Model, skill: Skill, triggers: list[str]) -
         *(writer, "proposer", "trim", Trimmed),
         verify=lambda given: objection(skill.description, one_line(given.description), triggers),
         skill=skill,
-        body=skill.text[split_frontmatter(skill.text)[1] :],
+        body=body_of(skill.text),
         triggers=triggers,
         bloat=description_bloat(skill.description),
         limit=room_for(triggers),

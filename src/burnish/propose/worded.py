@@ -72,10 +72,8 @@ def word_rule(
 
 def merge_by_model(calls: Calls, model: Model, path: str, text: str, section: Section) -> Edit | None:
     """None when the model finds nothing to merge, or when the rules are not one unbroken list."""
-    rules = section.rules
-    old = text[rules[0].start : rules[-1].end]
-    if old.split() != " ".join(rule.text for rule in rules).split():
+    if (old := section.rule_list(text)) is None:
         return None
     answer = calls.ask(model, "proposer", "merge_rules", MergedRules, title=section.title, rules=old)
     merged = [rule.strip() for rule in answer.rules if rule.strip()]
-    return Edit(path=path, old=old, new="\n".join(merged)) if 0 < len(merged) < len(rules) else None
+    return Edit(path=path, old=old, new="\n".join(merged)) if 0 < len(merged) < len(section.rules) else None

@@ -3,7 +3,7 @@
 import re
 
 from burnish.core.cases import Check, Rule
-from burnish.core.markdown import outline
+from burnish.core.markdown import GUIDANCE, sections_outside
 from burnish.core.text import one_line
 from burnish.evals.rules import describe
 
@@ -84,5 +84,5 @@ def _imperative(sentence: str) -> str:
 
 def section_like(text: str, pattern: str, default: str) -> str:
     """The title of the skill's own section for this purpose, or else `default`."""
-    titles = (s.title for s in outline(text) if s.level > 1 and re.search(rf"(?i)\b(?:{pattern})\b", s.title))
-    return next(titles, default)
+    titles = (section.title for section in sections_outside(text, GUIDANCE) if section.level > 1)
+    return next((title for title in titles if re.search(rf"(?i)\b(?:{pattern})\b", title)), default)

@@ -63,3 +63,16 @@ def identity(repo: Path) -> dict[str, str]:
         return {}
     own = {"NAME": "burnish", "EMAIL": "burnish@localhost"}
     return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in own.items()}
+
+
+def commit_of(repo: Path, revision: str) -> str | None:
+    """The full hash of the commit that `revision` names, if it names one."""
+    return try_git(repo, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def current_branch(repo: Path) -> str | None:
+    return try_git(repo, "symbolic-ref", "--short", "HEAD")
+
+
+def is_ancestor(repo: Path, earlier: str, later: str) -> bool:
+    return try_git(repo, "merge-base", "--is-ancestor", earlier, later) is not None

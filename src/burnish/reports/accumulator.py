@@ -7,7 +7,7 @@ from typing import Any
 
 from burnish.core.changes import Evidence
 from burnish.core.edits import SKILL_FILE, Proposal
-from burnish.core.markdown import GUIDANCE
+from burnish.core.markdown import GUIDANCE, table_row
 from burnish.core.text import one_line
 from burnish.evidence.categories import COPYDESK_NAMES, NEAREST_VOICE
 from burnish.evidence.patterns import Instance, Pattern, pattern_id
@@ -16,7 +16,7 @@ from burnish.skills.registers import register_file
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(cells: Sequence[object]) -> str:
-        return "| " + " | ".join(one_line(str(c).replace("\n", "<br>")).replace("|", "\\|") for c in cells) + " |"
+        return table_row(one_line(str(cell).replace("\n", "<br>")) for cell in cells)
 
     return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from burnish.core.markdown import table_row
 from burnish.core.runs import Screened
 from burnish.core.text import percent, plural
 from burnish.core.trials import Trial, check_rates
@@ -151,8 +152,8 @@ def _passes(trials: Sequence[Trial]) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Row]) -> list[str]:
-    cells = [[literal(str(cell)).replace("\\|", "|").replace("|", "\\|") for cell in row] for row in rows]
-    return ["| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *cells)]
+    cells = [[literal(str(cell)).replace("\\|", "|") for cell in row] for row in rows]
+    return [table_row(row) for row in (header, ["---"] * len(header), *cells)]
 
 
 def _document(title: str, *sections: tuple[str, Sequence[str]]) -> str:

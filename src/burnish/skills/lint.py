@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
-from burnish.core.markdown import outline, split_frontmatter
+from burnish.core.markdown import body_of, outline, split_frontmatter
 from burnish.core.text import estimate_tokens, one_line
 from burnish.skills import frontmatter
 from burnish.skills.skill import load_skill, read_text
@@ -148,7 +148,7 @@ def _size(text: str, limit: int) -> Iterator[Finding]:
         )
     if count > ADVISED_LINES:
         yield Finding("warning", "size", f"It has {count:,} lines, and {ADVISED_LINES} are advised. {remedy}")
-    if not text[split_frontmatter(text)[1] :].strip():
+    if not body_of(text).strip():
         yield Finding("warning", "body", "There is nothing after the frontmatter. Write the instructions.")
 
 

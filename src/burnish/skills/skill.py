@@ -17,7 +17,7 @@ MOST_REFERENCE_BYTES = 200_000
 _NOT_GUIDANCE = {"evals", "eval", "tests", "scripts", "assets", "node_modules", "learning", "samples"}
 _ABOUT_THE_SKILL = re.compile(r"(?i)(readme|changelog|license|licence|notice|contributing|pending-upstream)\b")
 _REFERENCE_FOLDERS = {"references", "reference", "registers", "modules", "rules"}
-_AGENT_FOLDERS = (".claude/skills", ".agents/skills", ".codex/skills")
+AGENT_FOLDERS = (".claude/skills", ".agents/skills", ".codex/skills")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def locate(name: str | os.PathLike[str]) -> Path:
     candidates = [path]
     if len(path.parts) == 1 and not path.is_absolute():
         candidates += [Path("skills") / path]
-        candidates += [base / folder / path for base in (Path.cwd(), Path.home()) for folder in _AGENT_FOLDERS]
+        candidates += [base / folder / path for base in (Path.cwd(), Path.home()) for folder in AGENT_FOLDERS]
     for candidate in candidates:
         if (candidate / SKILL_FILE).is_file():
             return candidate.resolve()

@@ -1,13 +1,11 @@
 """`history`, `undo` and `why`: what changed, taking it back, and what backed it."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from burnish import settings
-from burnish.core.changes import Change, Evidence
-from burnish.core.edits import unified_diff
+from burnish.core.changes import Change, Evidence, diff_of_files
 from burnish.core.errors import BadInput
 from burnish.core.runs import Run
 from burnish.core.text import words
@@ -62,11 +60,7 @@ def diff_of(ledger: Ledger, change: Change) -> str:
     """What a change did to its files, as a unified diff."""
     files = ledger.changes.files(change.id)
     names = [f.path.relative_to(change.skill) if f.path.is_relative_to(change.skill) else f.path for f in files]
-    before, after = (
-        {n.as_posix(): (getattr(f, side) or b"").decode(errors="replace") for n, f in zip(names, files, strict=True)}
-        for side in ("before", "after")
-    )
-    return unified_diff(before, after)
+    return diff_of_files({name.as_posix(): file for name, file in zip(names, files, strict=True)})
 
 
 @dataclass(frozen=True)
@@ -108,7 +102,10 @@ def find_run(ledger: Ledger, target: str) -> Run:
     """The run with this id, the run behind this change, or the latest run on this skill."""
     if (change := ledger.changes.get(target)) and change.run:
         return ledger.runs.get(change.run)
-    with suppress(BadInput):
-        if runs := ledger.runs.find(resolve_skill(ledger, target), limit=1):
-            return runs[0]
-    return ledger.runs.get(target)
+    try:
+        skill = resolve_skill(ledger, target)
+    except BadInput:
+        return ledger.runs.get(target)
+    if runs := ledger.runs.find(skill, limit=1):
+        return runs[0]
+    raise BadInput(f"{skill.name} has no run yet. `burnish eval` makes one, and `burnish history` lists its changes.")

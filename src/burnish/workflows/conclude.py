@@ -10,7 +10,7 @@ from burnish.core.errors import CannotMeasure
 from burnish.core.runs import Round, Run, Screened
 from burnish.core.text import estimate_tokens, slug
 from burnish.core.verdicts import Verdict, explain
-from burnish.landing.land import land, skill_changes
+from burnish.landing.land import skill_changes
 from burnish.reports.workspace import write_workspace
 from burnish.skills.skill import Skill
 from burnish.workflows.results import ImproveResult
@@ -78,13 +78,11 @@ def conclude(
             "interval": result.interval,
             "steps": [step.proposal for step in outcome.steps],
         }
-        landed = land(
-            ledger,
+        landed = session.land(
             replace(change, run=run.id, details={**change.details, **details}),
             [*extra, *skill_changes(skill, outcome.files)],
-            message=f"{message}\n\n{summary}\nRun: {run.id}" if session.settings.commit else None,
+            message=f"{message}\n\n{summary}\nRun: {run.id}",
             branch=f"auto-improve/{slug(skill.root.name)}" if branch else None,
-            warn=session.warn,
         )
         result = replace(result, landed=True, change=landed.id, commit=landed.commit)
     with ledger.db.transaction():

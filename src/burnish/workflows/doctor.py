@@ -47,7 +47,7 @@ def _models(session: Session) -> Iterator[Finding]:
             model = session.model(role, probe=False)
             if model.name == "local" and not weights.DEFAULT.path.exists():
                 yield Finding(role, "missing", "local is not downloaded yet. `burnish demo` does that.")
-            elif role != "runner" and not model.writes_edits and not getattr(session.settings, role):
+            elif role != "runner" and not session.is_capable(role):
                 yield Finding(role, "missing", f"{model.name} is too small for this. Name another with --{role}.")
             elif not model.needs_probe and (role != "judge" or model.name == "handoff"):
                 yield Finding(role, "ok", f"{model.name} is set up. It is not tried until a run needs it.")

@@ -21,8 +21,8 @@ from burnish.evals.read import DRAFTED_FILE, MAIN_FILE, read_file, read_files
 from burnish.evals.sentences import Context
 from burnish.evals.split import FEWEST_TO_SPLIT
 from burnish.gates.routing import quoted_triggers
-from burnish.landing.files import read_bytes, replace_files
-from burnish.landing.land import StaleBase, refuse_installed_copy
+from burnish.landing.files import replace_files
+from burnish.landing.land import refuse_installed_copy, refuse_stale
 from burnish.models.base import CallFailed, Model
 from burnish.skills.skill import Skill, load_skill
 from burnish.workflows.session import Options, Session, StrPath
@@ -135,8 +135,7 @@ def _with_domain(suite: Suite, skill: Skill, chosen: str | None) -> Suite:
 
 def _writer(session: Session, is_first: bool) -> Model | None:
     """None when a template will do."""
-    if not session.has_model("proposer") and "none" not in (session.settings.proposer, session.settings.model):
-        session.model("proposer")  # Raises the error that lists what can be chosen.
+    session.require_proposer("With --proposer none, a skill with no evals gets a template to fill in.")
     writer = session.writer()
     if writer is None and not is_first:
         raise BadInput("Adding cases needs a model that can write them. Name one with --proposer.")
@@ -205,7 +204,6 @@ def _template(skill: Skill, domain: str, triggers: Sequence[Trigger]) -> FileCha
 
 def _write(session: Session, changes: Sequence[FileChange]) -> None:
     for change in changes:
-        if read_bytes(change.path) != change.before:
-            raise StaleBase(f"{change.path} changed meanwhile, so nothing was written. Give the command again.")
+        refuse_stale(change)
     if not session.dry_run:
         replace_files({change.path: change.after for change in changes})

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypedDict
 
 from burnish import __version__, settings
 from burnish.core.cases import Case, Suite
+from burnish.core.changes import Change, FileChange
 from burnish.core.errors import BadInput, BurnishError
 from burnish.core.runs import Run
 from burnish.core.text import digest, plural
@@ -18,7 +19,7 @@ from burnish.evals.grade import Grading, can_grade, needs_judge
 from burnish.evals.judge import probe_judge
 from burnish.evals.read import load_suite
 from burnish.evals.run import Evaluator
-from burnish.landing.land import recover
+from burnish.landing.land import land, recover
 from burnish.landing.lock import skill_lock
 from burnish.ledger.database import dump
 from burnish.ledger.ledger import Ledger
@@ -153,9 +154,20 @@ class Session:
         """Whether the role has a model fit for it. A small local one is, only when named for that role."""
         return self.has_model(role) and bool(getattr(self.settings, role) or self._open(role).writes_edits)
 
+    def require_proposer(self, without: str) -> Model | None:
+        """The proposer that was chosen, unprobed, or None for `none`. `without` says what `none` would do."""
+        try:
+            return None if self._name("proposer") == "none" else self._open("proposer")
+        except NoModel as error:
+            raise NoModel(f"{error}\n{without}") from error
+
     def writer(self) -> Model | None:
         """The model that writes proposals and cases. None when they must be derived instead."""
         return self.model("proposer") if "proposer" not in self._functions and self.is_capable("proposer") else None
+
+    def capable_judge(self, *, probe: bool = True) -> Model | None:
+        """The judge, for work that can go on without one."""
+        return self.model("judge", probe=probe) if self.is_capable("judge") else None
 
     def proposer(self) -> Proposer:
         if "proposer" in self._functions:
@@ -198,6 +210,13 @@ class Session:
             self.warn(f"{plural(len(judged), 'added case')} left out, for want of a judge. Pass --judge to run them.")
             return others
         return cases
+
+    def land(
+        self, change: Change, files: Sequence[FileChange], message: str | None, branch: str | None = None
+    ) -> Change:
+        """Write `files` as one change, and commit it with `message` unless commits are turned off."""
+        message = message if self.settings.commit else None
+        return land(self.ledger, change, files, message=message, branch=branch, warn=self.warn)
 
     @contextmanager
     def running(self, kind: str, root: Path, name: str, *inputs: object, lock: bool = True) -> Iterator[Run]:

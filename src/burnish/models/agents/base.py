@@ -14,6 +14,7 @@ from burnish.models.agents.project import Project
 from burnish.models.agents.settings import AgentSettings
 from burnish.models.base import CallFailed, Model
 from burnish.settings import Settings
+from burnish.skills.skill import user_path
 
 PLAIN_SYSTEM = "You are a helpful assistant."
 """Given an empty system prompt, an agent falls back on its own, which the other arm would not have."""
@@ -56,7 +57,7 @@ class AgentCli(Model):
     ) -> tuple[list[Event], Finished]:
         """The JSON lines that the agent printed."""
         wanted = getattr(self.agent, self._provider)
-        if (program := shutil.which(Path(wanted).expanduser())) is None:
+        if (program := shutil.which(user_path(wanted))) is None:
             raise CannotMeasure(
                 f'{self.name} needs {self.title}, and "{wanted}" was not found. Install it, or give its path '
                 f"in BURNISH_AGENT_{self._provider.upper()}."

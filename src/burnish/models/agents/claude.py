@@ -15,7 +15,7 @@ import yaml
 
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput, CannotMeasure
-from burnish.core.markdown import split_frontmatter
+from burnish.core.markdown import body_of
 from burnish.core.secrets import redact
 from burnish.core.text import one_line
 from burnish.core.trials import Output, Task
@@ -187,7 +187,7 @@ def _drop_fields(skill: Path, *names: str) -> None:
     if fields.keys() & set(names):
         kept = {key: value for key, value in fields.items() if key not in names}
         head = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, width=math.inf)
-        (skill / SKILL_FILE).write_bytes(f"---\n{head}---\n{text[split_frontmatter(text)[1] :]}".encode())
+        (skill / SKILL_FILE).write_bytes(f"---\n{head}---\n{body_of(text)}".encode())
 
 
 def _plain(prompt: str) -> str:

@@ -13,6 +13,7 @@ from burnish.core.errors import BadInput, CannotMeasure
 from burnish.core.trials import Output
 from burnish.models.base import CallFailed, Model, Request
 from burnish.models.local import weights
+from burnish.skills.skill import user_path
 
 CONTEXT = 8192
 MOST_REPLY_TOKENS = 1024
@@ -34,7 +35,7 @@ class LocalModel(Model):
 
     def __init__(self, file: str, say: Callable[[str], None]) -> None:
         self.name = f"local:{file}" if file else "local"
-        self._path, self._say = Path(file).expanduser() if file else None, say
+        self._path, self._say = user_path(file) if file else None, say
         if not is_installed():
             raise BadInput("The local model needs the extra `local`. In a clone: pip install '.[local]'.")
         if self._path is not None:

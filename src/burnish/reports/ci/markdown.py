@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from burnish.core.markdown import table_row
 from burnish.core.text import one_line, percent, plural, points
 from burnish.remote.markup import inert
 from burnish.reports.ci.results import CiResult, SkillCheck
@@ -53,8 +54,8 @@ def _row(skill: SkillCheck) -> str:
         evals += f", {points(skill.gain)} points ({' to '.join(map(points, skill.interval))})"
     elif skill.interval:
         evals += f" {percent(skill.pass_rate)} ({' to '.join(map(percent, skill.interval))})"
-    name = inert(skill.path).replace("\\|", "|").replace("|", "\\|")
-    return f"| {name} | {skill.status} | {lint or 'clean' * (skill.status != 'removed')} | {evals} |"
+    name = inert(skill.path).replace("\\|", "|")
+    return table_row((name, skill.status, lint or "clean" * (skill.status != "removed"), evals))
 
 
 def _details(skill: SkillCheck) -> Iterator[str]:

@@ -10,6 +10,7 @@ from burnish.evidence.transcripts import Transcript
 from burnish.hook.recorder import Recorder
 from burnish.ledger.ledger import Ledger
 from burnish.models.agents.claude import config_folder
+from burnish.skills.skill import user_path
 from burnish.workflows.capture.ingest import ingest
 from burnish.workflows.capture.store import Captured, Record, store_records
 
@@ -30,7 +31,7 @@ def import_transcripts(
 
     `skill` keeps only that skill's runs. What the hooks or an earlier import took in is not added again.
     """
-    path = (path or config_folder() / "projects").expanduser()
+    path = user_path(path or config_folder() / "projects")
     files = [path] if path.is_file() else [f for f in sorted(path.rglob("*.jsonl")) if "subagents" not in f.parts]
     if not files:
         raise BadInput(f"{path} holds no transcripts. Give a .jsonl file or a folder from ~/.claude/projects.")

@@ -12,7 +12,7 @@ from burnish.evidence.pieces import load_pieces
 from burnish.hook import spool
 from burnish.ledger.ledger import Ledger
 from burnish.models import handoff
-from burnish.skills.skill import locate
+from burnish.skills.skill import locate, user_path
 from burnish.workflows.capture.ingest import ingest
 from burnish.workflows.capture.store import CAPTURE, PREFIX
 
@@ -57,7 +57,7 @@ def purge(
 
 def _folder(skill: str, known: Collection[str]) -> Path:
     """A skill that has been deleted can still be named by the path that it had."""
-    path = Path(skill).expanduser().resolve()
+    path = user_path(skill).resolve()
     return path if str(path) in known else locate(skill)
 
 

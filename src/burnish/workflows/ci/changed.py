@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
-from burnish.remote.git import git, try_git
+from burnish.remote.git import commit_of, git, try_git
 from burnish.reports.ci.results import Status
 
 USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -29,7 +29,7 @@ def branch_point(repo: Path, base: str | None) -> str:
     """The commit where HEAD left `base`, so that what others have changed there since does not count."""
     target = os.environ.get("GITHUB_BASE_REF")
     names = [base] if base else [f"origin/{target}", target] if target else USUAL_BASES
-    commits = (try_git(repo, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{n}^{{commit}}") for n in names)
+    commits = (commit_of(repo, name) for name in names)
     commit = next(filter(None, commits), None)
     if commit and (point := try_git(repo, "merge-base", commit, "HEAD")):
         return point

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from burnish.core.errors import BadInput
 from burnish.core.text import digest, slug
-from burnish.core.trials import Usage
+from burnish.core.trials import total_usage
 from burnish.landing.files import replace_files
 from burnish.ledger.database import dump
 from burnish.ledger.ledger import Ledger
@@ -64,7 +64,7 @@ def merge(paths: Sequence[Path], out: Path | None = None) -> tuple[CiResult, dic
         base=first.base,
         head=first.head,
         skills=tuple(sorted((skill for part in parts.values() for skill in part.skills), key=lambda s: s.path)),
-        usage=_total([part.usage for part in parts.values()]),
+        usage=total_usage([part.usage for part in parts.values()]),
         shards=tuple(sorted(owners)),
         total_shards=first.total_shards,
         missing_shards=tuple(n for n in range(1, first.total_shards + 1) if n not in owners),
@@ -83,9 +83,3 @@ def _read(file: Path) -> CiResult:
         return _RESULT.validate_python(json.loads(file.read_bytes()))
     except ValueError as error:
         raise BadInput(f"{file} is not a result of `burnish ci`. Give the {RESULT} that --out wrote.") from error
-
-
-def _total(parts: Sequence[Usage]) -> Usage:
-    costs = [part.cost_usd for part in parts]
-    counts = {name: sum(getattr(part, name) for part in parts) for name in vars(Usage()) if name != "cost_usd"}
-    return Usage(**counts, cost_usd=None if None in costs else sum(filter(None, costs)))

@@ -10,7 +10,7 @@ from burnish.evidence.diffs import compare_texts
 from burnish.evidence.patterns import Edited
 from burnish.evidence.pieces import Piece, load_pieces, read_writing
 from burnish.ledger.ledger import Ledger
-from burnish.skills.skill import locate
+from burnish.skills.skill import locate, user_path
 from burnish.workflows.learn.results import PieceRead
 from burnish.workflows.session import Session, StrPath
 
@@ -53,7 +53,7 @@ def find_skill(ledger: Ledger, skill: StrPath | None, names: Sequence[StrPath]) 
 
 def _named(pieces: Sequence[Piece], name: StrPath) -> Piece | None:
     """The piece with this id, the latest in this file, or the latest of this name whose own file is lost."""
-    path = Path(name).expanduser().resolve()
+    path = user_path(name).resolve()
     live = [piece for piece in reversed(pieces) if piece.state != "replaced"]
     found = [piece for piece in pieces if piece.id == str(name)] or [p for p in live if p.path == str(path)]
     if found:

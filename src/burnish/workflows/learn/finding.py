@@ -9,7 +9,7 @@ from burnish.gates.discipline import Discipline
 from burnish.propose.counted import count_patterns
 from burnish.propose.noticed import Context, notice_patterns, with_instances
 from burnish.propose.style_rules import against_rules
-from burnish.propose.tiers import Thresholds, accumulate, by_promise, standing
+from burnish.propose.tiers import Thresholds, accumulate, by_promise, tier_of
 from burnish.skills.registers import register_file
 from burnish.workflows.learn.batch import Batch
 from burnish.workflows.learn.rulebook import Rulebook
@@ -55,7 +55,7 @@ def candidates(batch: Batch, patterns: Mapping[str, Pattern], needs: Thresholds)
 
     They can when it stands without them, and it is then ranked without them too.
     """
-    ready = [one for one in patterns.values() if one.status == "hold" and standing(one, patterns, needs)[0] == "apply"]
+    ready = [one for one in patterns.values() if one.status == "hold" and tier_of(one, patterns, needs)[0] == "apply"]
     visible = [one for one in batch.all if not one.piece.held_out]
     alone = {one.key: one for one in ready if not one.by_code}
     if ready and len(visible) < len(batch.all):

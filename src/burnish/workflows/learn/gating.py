@@ -21,7 +21,6 @@ from burnish.gates.style import (
     retrospective,
 )
 from burnish.gates.taste import Comparison, Pick, shadow_pick, shuffled, strip_brief
-from burnish.models.base import Model
 from burnish.propose.style_rules import derive_edit, home_section
 from burnish.propose.tiers import overlaps
 from burnish.propose.worded import word_rule
@@ -145,19 +144,12 @@ class Gates:
             return gated.after(GateResult("retrospective", "untested", why))
         if pattern.by_code:
             return gated.after(retrospective(pattern, held_out))
-        if (judge := self._judge()) is None:
+        if (judge := self.session.capable_judge(probe=False)) is None:
             return gated.after(GateResult("retrospective", "untested", "Applying this rule takes a judge model."))
         return gated.after(judged_retrospective(self.session.calls, judge, edit.new, held_out))
 
     def _in_register(self, pattern: Pattern) -> list[Edited]:
         return [one for one in self.batch.all if pattern.register in ("", one.piece.register)]
-
-    def _judge(self) -> Model | None:
-        """A small local model judges only when it is named for the role."""
-        if not self.session.has_model("judge"):
-            return None
-        judge = self.session.model("judge", probe=False)
-        return judge if judge.writes_edits or self.session.settings.judge else None
 
     def _brief(self, pattern: Pattern) -> tuple[str, str]:
         """The brief that is furthest from the pattern's evidence, and where it is from."""
@@ -222,7 +214,7 @@ class Gates:
             return gated.after(GateResult("discipline", "untested", "Measuring it takes a brief and a model."))
         if not new:
             return gated
-        judge = self._judge()
+        judge = self.session.capable_judge(probe=False)
         if pattern.discipline:
             texts = list(dict.fromkeys(old + new))
             if judge is None:

@@ -18,7 +18,7 @@ from burnish.evidence.pieces import Piece, load_pieces
 from burnish.gates.discipline import phrase_pattern
 from burnish.gates.static import StaticGate, adds_privilege
 from burnish.landing.demonstrations import with_demonstration
-from burnish.landing.land import land, skill_changes
+from burnish.landing.land import skill_changes
 from burnish.landing.upstream import FILE_NAME, diverted
 from burnish.ledger.database import now
 from burnish.propose.style_rules import rule_for
@@ -188,8 +188,7 @@ def land_or_queue(session: Session, change: Change, files: Sequence[FileChange])
     queued = any(file.path == queue for file in files)
     change = replace(change, details={**change.details, "upstream": str(queue) if queued else None})
     message = f"learn({change.name}): {one_line(change.summary, 60)}\n\n{verdict}"
-    commit = session.settings.commit and not queued
-    return land(session.ledger, change, files, message=message if commit else None, warn=session.warn)
+    return session.land(change, files, None if queued else message)
 
 
 def landed(change: Change) -> str:

@@ -16,7 +16,7 @@ from burnish.evidence.patterns import Pattern, load_patterns, load_profile, patt
 from burnish.evidence.pieces import Piece, load_pieces, save_pieces
 from burnish.ledger.ledger import Ledger
 from burnish.models.base import CallFailed
-from burnish.propose.tiers import Thresholds, by_promise, standing
+from burnish.propose.tiers import Thresholds, by_promise, tier_of
 from burnish.skills.registers import register_file
 from burnish.workflows.capture.ingest import ingest
 from burnish.workflows.learn import questions
@@ -171,7 +171,7 @@ def _ask_about_contradictions(book: Rulebook, patterns: Mapping[str, Pattern], n
         for one in by_promise(patterns.values())
         if one.status == "hold"
         and (one.opposes or needs.met_by(one))
-        and standing(one, patterns, needs)[0] == "contradiction"
+        and tier_of(one, patterns, needs)[0] == "contradiction"
     ]
     for pattern in sorted(open_ones, key=lambda one: not one.opposes)[: max(room, 0)]:
         _ask(session, questions.about_contradiction(book, pattern, patterns))
@@ -182,7 +182,7 @@ def _reported(
 ) -> tuple[PatternFound, ...]:
     found = []
     for one in by_promise(p for p in patterns.values() if p.status != "dormant" and p.count):
-        tier, reason = standing(one, patterns, needs)
+        tier, reason = tier_of(one, patterns, needs)
         eligible = needs.met_by(one) and tier != "contradiction" and (one.settled or not one.against)
         if one.key in proposed and one.status == "landed":
             tier, reason = "apply", "It has landed."

@@ -9,6 +9,7 @@ from burnish import settings
 from burnish.evidence.patterns import Profile
 from burnish.gates.discipline import BUILT_IN, Discipline, read_phrases
 from burnish.propose.tiers import Thresholds
+from burnish.skills.skill import user_path
 
 
 class LearnSettings(settings.Table):
@@ -44,7 +45,7 @@ class LearnSettings(settings.Table):
     def discipline(self, skill: Path | None) -> Discipline:
         """With the list that is set, else the skill's `banned_phrases.txt`, else the built-in one."""
         if self.phrases:
-            path = self.phrases.expanduser()
+            path = user_path(self.phrases)
             project = settings.project_file(skill or Path.cwd())
             return read_phrases(project.parent / path if project else path)
         own = [folder / BUILT_IN.name for folder in (skill, skill / "scripts")] if skill else []

@@ -10,6 +10,7 @@ from burnish.evidence.diffs import is_cosmetic
 from burnish.evidence.pieces import STAGES, Piece, load_pieces, read_file, save_pieces
 from burnish.ledger.database import now
 from burnish.ledger.ledger import Ledger
+from burnish.skills.skill import user_path
 
 OTHER_NAMES = {"pre-review": "draft", "post-review": "reviewed", "post-fixes": "fixed", "post-edit": "final"}
 RECORDS_ONLY = "suppression"
@@ -45,7 +46,7 @@ def take_snapshot(
     `skill` is the resolved folder, and may be None once the file has a snapshot. A new draft starts a
     new piece. Saving the same thing twice, or replaying a capture with its own `time`, stores it once.
     """
-    path = path.expanduser().resolve()
+    path = user_path(path).resolve()
     if stage not in (*STAGES, *OTHER_NAMES, RECORDS_ONLY):
         raise BadInput(f'There is no stage "{stage}". Use {", ".join(STAGES)} or {RECORDS_ONLY}.')
     if stage != RECORDS_ONLY:

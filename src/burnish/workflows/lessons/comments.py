@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from burnish.core.errors import BadInput
 from burnish.core.lessons import Comment
-from burnish.core.text import digest, one_line, plural
+from burnish.core.text import one_line, plural
 from burnish.evidence.reviews import clean, read_feedback, with_comments
 from burnish.landing.files import read_bytes, write_file
+from burnish.landing.lock import file_lock
 from burnish.remote.git import repository
 from burnish.remote.github import GitHubSettings, ReviewComment, connect
 from burnish.remote.github_login import Address, parse_remote
@@ -110,7 +109,7 @@ def _add(session: Session, feedback: Path, fresh: Callable[[Sequence[Comment]], 
     """Steps of a pipeline may record side by side, so the file is read and written under a lock."""
     if feedback.exists() and not feedback.is_file():
         raise BadInput(f"{feedback} is not a file. Name one with --feedback.")
-    with FileLock(session.ledger.home / "locks" / f"{digest(str(feedback.resolve()))}.lock"):
+    with file_lock(session.ledger.home, feedback):
         present = read_feedback(feedback)
         data = read_bytes(feedback) or b""
         if present.problems and not present.comments and b'"skill"' not in data:

@@ -20,7 +20,7 @@ from burnish.models.base import CallFailed, Model
 from burnish.propose.lessons import Review, derived_lessons, written_lessons
 from burnish.reports.lessons import why
 from burnish.workflows.lessons.folder import Target, lessons_text
-from burnish.workflows.session import NoModel, Session
+from burnish.workflows.session import Session
 
 DRAFT = "lesson-draft"
 STRATEGY = "lesson"
@@ -97,13 +97,8 @@ def draft_all(session: Session, reviews: Sequence[Review], *, reuse: bool) -> li
 
 
 def _writer(session: Session) -> Model | None:
-    if (session.settings.proposer or session.settings.model) == "none":
-        return None
-    try:
-        model = session.model("proposer", probe=False)
-    except NoModel as error:
-        raise NoModel(f"{error}\nWith --proposer none, code takes the rules that reviewers stated.") from error
-    if (writer := session.writer()) is None:
+    model = session.require_proposer("With --proposer none, code takes the rules that reviewers stated.")
+    if (writer := session.writer()) is None and model is not None:
         session.say(
             f"{model.name} is too small to write lessons, so they are drawn by code. --proposer overrides that."
         )

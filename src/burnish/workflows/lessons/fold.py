@@ -14,7 +14,7 @@ from burnish.core.text import digest, plural
 from burnish.evidence.lessons import Known, is_context, known_lessons, skill_rules
 from burnish.evidence.likeness import relation, terms
 from burnish.gates.static import StaticGate
-from burnish.landing.land import land, skill_changes
+from burnish.landing.land import skill_changes
 from burnish.propose.fold import derived_fold, written_fold
 from burnish.skills.skill import Skill
 from burnish.workflows.lessons.settings import LessonSettings
@@ -83,9 +83,9 @@ def land_fold(session: Session, skill: Skill, decision: Decision) -> Change:
         backing="approved",
         evidence=tuple(dict.fromkeys(item for source in sources for item in source.evidence)),
     )
-    message = f"lessons({skill.root.name}): fold the lessons into the skill" if session.settings.commit else None
+    message = f"lessons({skill.root.name}): fold the lessons into the skill"
     files = skill_changes(skill, _folded(skill, edits, rules))
-    return land(session.ledger, change, files, message=message, warn=session.warn)
+    return session.land(change, files, message)
 
 
 def _undisputed(skill: Skill, lessons: Sequence[Known]) -> list[Known]:

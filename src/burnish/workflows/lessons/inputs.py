@@ -10,9 +10,10 @@ from pathlib import Path
 
 from burnish.core.errors import BadInput
 from burnish.core.lessons import Comment
+from burnish.core.saved import strict_text
 from burnish.core.text import digest, one_line
 from burnish.evidence.artifacts import Artifact, read_artifacts
-from burnish.evidence.reviews import clean, encoding_of, read_feedback
+from burnish.evidence.reviews import clean, read_feedback
 from burnish.workflows.lessons.draft import ArtifactsOf
 from burnish.workflows.lessons.folder import Target, named, skills_in
 from burnish.workflows.lessons.settings import LessonSettings
@@ -41,9 +42,8 @@ def engine_run_id(given: StrPath | None, beside: Sequence[Path | None]) -> str |
     """`runId` from the file given, or else from an `input.json` beside the output or the feedback."""
     usual = [path.with_name("input.json") for path in beside if path]
     for path in [Path(given)] if given else filter(Path.is_file, usual):
-        raw = path.read_bytes()
         try:
-            data = json.loads(raw.decode(encoding_of(raw)).lstrip("\ufeff"))
+            data = json.loads(strict_text(path.read_bytes()))
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} is not JSON: {error}. Correct it, or give --run-id.") from error
         tables = [data, data.get("variables")] if isinstance(data, dict) else []

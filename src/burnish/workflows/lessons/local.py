@@ -9,7 +9,6 @@ from burnish.core.edits import SKILL_FILE, apply_edit, unified_diff
 from burnish.core.lessons import LESSONS_FILE, Lesson
 from burnish.core.text import digest, one_line, plural
 from burnish.evidence.reviews import as_evidence
-from burnish.landing.land import land
 from burnish.remote.markup import unlinked
 from burnish.reports.lessons import warnings
 from burnish.skills.skill import Skill
@@ -73,13 +72,7 @@ def apply_lessons(session: Session, skill: Skill, lessons: Sequence[Lesson], bat
     )
     subject = unlinked(f"lessons({name}): add {plural(len(lessons), 'lesson')} from run {batch.run_id}")
     session.ledger.evidence.add(evidence.values())
-    landed = land(
-        session.ledger,
-        change,
-        files + [pointer_change(skill)] * link,
-        message=subject if session.settings.commit else None,
-        warn=session.warn,
-    )
+    landed = session.land(change, files + [pointer_change(skill)] * link, subject)
     session.ledger.evidence.mark(evidence, "used")
     return landed
 
@@ -87,8 +80,8 @@ def apply_lessons(session: Session, skill: Skill, lessons: Sequence[Lesson], bat
 def apply_link(session: Session, skill: Skill) -> Change:
     summary = f"Point {SKILL_FILE} to {LESSONS_FILE}"
     change = Change(skill=skill.root, name=skill.name, kind="lessons", summary=summary, backing="approved")
-    message = f"lessons({skill.root.name}): point the skill to its lessons" if session.settings.commit else None
-    return land(session.ledger, change, [pointer_change(skill)], message=message, warn=session.warn)
+    message = f"lessons({skill.root.name}): point the skill to its lessons"
+    return session.land(change, [pointer_change(skill)], message)
 
 
 def ask_about(session: Session, skill: Skill, lessons: Sequence[Lesson], batch: Batch) -> list[str]:

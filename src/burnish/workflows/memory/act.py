@@ -11,7 +11,6 @@ from burnish.core.secrets import redact
 from burnish.core.text import one_line
 from burnish.evidence.memory import INDEX, Note, index_text, read_notes, stamped
 from burnish.landing.files import read_bytes
-from burnish.landing.land import land
 from burnish.propose.triage import shown
 from burnish.remote.markup import unlinked
 from burnish.skills.skill import read_text
@@ -34,19 +33,19 @@ def encode(session: Session, note: Note, plan: Plan, backing: Backing) -> Change
     change = replace(_change(root, note, f"Encode the note {what}", backing), details={"verdict": plan.triage.trace})
     quoted = "\n".join(f"> {line}".rstrip() for line in unlinked(redact(note.body)).splitlines())
     message = f"improve: encoded memory feedback — {what}\n\n{quoted}"
-    return land(session.ledger, change, files, message=message if session.settings.commit else None, warn=session.warn)
+    return session.land(change, files, message)
 
 
 def stamp(session: Session, note: Note, backing: Backing) -> Change | None:
     """None when it already bears today's date."""
     file = FileChange(note.path, note.text.encode(), stamped(note.text, date.today()).encode())
     change = _change(note.path.parent, note, f"Keep the note {note.file}", backing)
-    return None if file.before == file.after else land(session.ledger, change, [file], message=None)
+    return None if file.before == file.after else session.land(change, [file], message=None)
 
 
 def delete(session: Session, note: Note) -> Change:
     change = _change(note.path.parent, note, f"Delete the note {note.file}", "approved")
-    return land(session.ledger, change, [_removal(note)], message=None)
+    return session.land(change, [_removal(note)], message=None)
 
 
 def _removal(note: Note) -> FileChange:
@@ -70,7 +69,7 @@ def reindex(session: Session, folder: Path, notes: Sequence[Note] | None = None)
             return False
         change = Change(skill=folder, name=folder.name, kind="memory", summary=f"Rebuild {INDEX}", backing="triaged")
         if not session.dry_run:
-            land(ledger, change, [file], message=None)
+            session.land(change, [file], message=None)
     except BadInput as error:
         session.warn(f"The index was not rebuilt. {error}")
         return False

@@ -3,19 +3,17 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 from burnish.core.cases import Case, Check
 from burnish.core.changes import FileChange
 from burnish.core.edits import Edit, Proposal, apply_edit, apply_edits
 from burnish.core.errors import BadInput
-from burnish.core.text import digest, line_end, one_line, words
+from burnish.core.text import digest, has_phrase, line_end, one_line
 from burnish.evals.append import with_cases
 from burnish.evals.read import load_suite
 from burnish.gates.static import StaticGate, adds_privilege
-from burnish.landing.files import read_bytes
+from burnish.landing.files import numbered_paths, read_bytes
 from burnish.landing.land import skill_changes
 from burnish.propose.triage import SkillEncoding, Triage
 from burnish.skills import frontmatter
@@ -59,12 +57,7 @@ def _text(path: Path) -> str:
 
 
 def _appended(path: Path, text: str, edit: Edit) -> FileChange:
-    is_there = f" {' '.join(words(edit.new))} " in f" {' '.join(words(text))} "
-    return FileChange(path, read_bytes(path), (text if is_there else apply_edit(text, edit)).encode())
-
-
-def _names(path: Path) -> Iterator[Path]:
-    return (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return FileChange(path, read_bytes(path), (text if has_phrase(text, edit.new) else apply_edit(text, edit)).encode())
 
 
 def _as_rule(target: Path, found: Triage) -> FileChange:
@@ -73,13 +66,13 @@ def _as_rule(target: Path, found: Triage) -> FileChange:
     def fits(path: Path) -> bool:
         return not path.exists() or frontmatter.parse(read_text(path))[0].get("paths") == found.paths
 
-    path = next(filter(fits, _names(target)))
+    path = next(filter(fits, numbered_paths(target)))
     globs = "".join(f"  - {json.dumps(glob, ensure_ascii=False)}\n" for glob in found.paths)
     return _appended(path, _text(path) or f"---\npaths:\n{globs}---\n", Edit(new=found.text))
 
 
 def _as_hook(account: Path, target: Path, found: Triage) -> list[FileChange]:
-    script, file = next(path for path in _names(target) if not path.exists()), account / "settings.json"
+    script, file = next(path for path in numbered_paths(target) if not path.exists()), account / "settings.json"
     text = _text(file)
     entry = {
         "matcher": found.matcher,

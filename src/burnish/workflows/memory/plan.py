@@ -12,12 +12,12 @@ from burnish.evidence.memory import MemoryFolder, Note, project_of
 from burnish.models.base import Model
 from burnish.models.calls import Calls
 from burnish.propose.triage import SkillEncoding, Triage, encode_in_skill, triage
-from burnish.skills.skill import Skill, find_skills, is_installed_copy, load_skill, read_text
+from burnish.skills.skill import AGENT_FOLDERS, Skill, find_skills, is_installed_copy, load_skill, read_text, user_path
 
 MOST_NAMES = 30
 NAMES_IN_EACH = 3
 
-_SKILL_FOLDERS = (".claude/skills", ".agents/skills", ".codex/skills", "skills")
+_SKILL_FOLDERS = (*AGENT_FOLDERS, "skills")
 
 
 class Plan(BaseModel):
@@ -56,7 +56,7 @@ def surroundings(folder: MemoryFolder, shared: Iterable[Path], warn: Callable[[s
     project = project_of(folder.slug)
     places = [*(project / name for name in _SKILL_FOLDERS if project), folder.account / "skills", *shared]
     skills: dict[str, Skill] = {}
-    for root in (root for place in places for root in find_skills(place.expanduser())):
+    for root in (root for place in places for root in find_skills(user_path(place))):
         try:
             if root.name not in skills and not is_installed_copy(root):
                 skills[root.name] = load_skill(root)

@@ -4,8 +4,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from burnish.core.changes import Decision
-from burnish.core.edits import unified_diff
+from burnish.core.changes import Decision, diff_of_files
 from burnish.core.errors import BadInput
 from burnish.core.secrets import redact
 from burnish.core.text import digest
@@ -25,11 +24,7 @@ def about_plan(note: Note, folder: Path, plan: Plan, size_limit: int, problem: s
     found, diff = plan.triage, ""
     with suppress(BadInput):
         files = file_changes(plan, size_limit)
-        before, after = (
-            {file.path.name: (getattr(file, side) or b"").decode(errors="replace") for file in files}
-            for side in ("before", "after")
-        )
-        diff = redact(unified_diff(before, after))
+        diff = redact(diff_of_files({file.path.name: file for file in files}))
     is_hook = found.tier == "hook" and bool(diff)
     offer = "Install the hook, which runs on every matching tool call" if is_hook else f"Write it to {plan.target}"
     return Decision(

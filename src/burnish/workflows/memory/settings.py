@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from burnish.settings import NEEDS_TRUST, Table
+from burnish.skills.skill import user_path
 
 
 class MemorySettings(Table):
@@ -26,4 +27,4 @@ class MemorySettings(Table):
     def account_folders(self) -> list[Path]:
         own = [Path(folder)] if (folder := os.environ.get("CLAUDE_CONFIG_DIR")) else []
         folders = self.accounts or [*sorted(Path.home().glob(".claude*")), *own]
-        return [folder.expanduser() for folder in folders if folder.expanduser().is_dir()]
+        return [folder for folder in map(user_path, folders) if folder.is_dir()]

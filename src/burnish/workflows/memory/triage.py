@@ -47,8 +47,7 @@ def triage_notes(
     due = [(n, folder) for n, folder in due if n.is_feedback and n.body and not session.ledger.evidence.get(n.id)]
     if not due:
         return [], []
-    if session.settings.proposer != "none":
-        session.model("proposer", probe=False)  # Says how to choose one, if none is chosen.
+    session.require_proposer("local is too small to triage notes. --proposer none does only the index and expiry.")
     model = session.writer()
     if model is None:
         session.warn(f"{plural(len(due), 'feedback note')} cannot be triaged without a capable --proposer.")

@@ -41,13 +41,6 @@ class Drawn:
     faults: dict[str, Fault]
 
 
-def capable_judge(session: Session, *, probe: bool = True) -> Model | None:
-    """The judge, unless there is none or it is a small model that was not named for the job."""
-    if session.has_model("judge") and (session.settings.judge or session.model("judge", probe=False).writes_edits):
-        return session.model("judge", probe=probe)
-    return None
-
-
 def draw_cases(session: Session, skill: Skill, suite: Suite, signals: Signals, unwanted: Collection[str]) -> Drawn:
     """A model reads each use when one is at hand, and code otherwise. `unwanted` checks were undone before."""
     corrected = {one.outcome.id for one in signals.corrections}
@@ -59,7 +52,7 @@ def draw_cases(session: Session, skill: Skill, suite: Suite, signals: Signals, u
         session.warn(f"{one_line(path)} was corrected, but a case needs the request too. Log it with --args.")
     uses += [(one, None) for one in complaints[-MOST_COMPLAINTS:]]
     writer = session.writer() if uses else None
-    grading = Grading(session.calls, capable_judge(session, probe=False) if writer else None)
+    grading = Grading(session.calls, session.capable_judge(probe=False) if writer else None)
     found = session.calls.gather([partial(_read, session, grading, writer, skill, signals, *use) for use in uses])
     have = {(case.prompt, check.text) for case in suite.cases for check in case.checks}
     faults: dict[str, Fault] = {}
@@ -88,7 +81,7 @@ def draw_cases(session: Session, skill: Skill, suite: Suite, signals: Signals, u
 
 def _process_checks(session: Session, signals: Signals) -> list[tuple[str, Expectation]]:
     """A request for each fault of process, when the runner shows its tool calls and a judge can read them."""
-    if not (signals.faults and session.model("runner", probe=False).acts and capable_judge(session, probe=False)):
+    if not (signals.faults and session.model("runner", probe=False).acts and session.capable_judge(probe=False)):
         return []
     asked = {name: [one.args for one in uses if one.args] for name, uses in signals.faults.items()}
     return [(requests[-1], process_expectation(name)) for name, requests in asked.items() if requests]

@@ -19,7 +19,7 @@ from burnish.reports.improve_report import Row
 from burnish.skills.skill import Skill
 from burnish.workflows.conclude import Outcome
 from burnish.workflows.improve_run import Leads, improve_in
-from burnish.workflows.outcomes.cases import capable_judge, draw_cases
+from burnish.workflows.outcomes.cases import draw_cases
 from burnish.workflows.outcomes.finish import finish, no_search
 from burnish.workflows.outcomes.gather import Gathered, gather
 from burnish.workflows.outcomes.report import Attempt
@@ -35,7 +35,7 @@ def evidence_on(session: Session, table: OutcomeSettings, skill: Skill) -> Gathe
 
     def can_trim() -> bool:
         is_wanted = table.trim_descriptions and is_worth_trimming(skill.description, quoted_triggers(skill.description))
-        return is_wanted and capable_judge(session, probe=False) is not None
+        return is_wanted and session.capable_judge(probe=False) is not None
 
     return gather(session, table, skill, can_trim)
 
@@ -108,7 +108,7 @@ class _Additions:
     def files(self, outcome: Outcome) -> list[FileChange]:
         cases = [*self.corrections, *self.session.suite(self.skill).cases]
         rules = uncovered_rules(self.skill.files, outcome.files, outcome.steps, cases)
-        if rules and capable_judge(self.session, probe=False):
+        if rules and self.session.capable_judge(probe=False):
             checks = tuple(Check(f"Keeps to this rule, if it applies to the request: {rule}") for rule in rules)
             asked = next((case for case in cases if not case.files), cases[0])
             self.covering.append(Case(f"rules-{digest(rules)[:8]}", asked.prompt, checks, asked.files, origin="model"))

@@ -9,7 +9,7 @@ from burnish.evidence.corrections import Correction, find_corrections
 from burnish.evidence.mentions import Mention, find_mentions
 from burnish.evidence.outcomes import Outcome, logged_path, stored_trace
 from burnish.evidence.signals import Signals
-from burnish.evidence.traces import FAULTS, Detector, Habits, detect, outcome_of, read_trace, traced_runs
+from burnish.evidence.traces import FAULTS, Detector, Norms, detect, outcome_of, read_trace, traced_runs
 from burnish.skills.lint import description_bloat
 from burnish.skills.skill import Skill
 from burnish.workflows.outcomes.settings import OutcomeSettings
@@ -133,7 +133,7 @@ def _faults(
     folder = table.place(table.traces)
     file = folder and folder / f"{skill.root.name}.jsonl"
     events = read_trace(file, skill.root.name, session.warn) if file and file.is_file() else []
-    habits = Habits(
+    norms = Norms(
         skill_text=skill.text,
         has_references=any(path.is_file() for path in skill.root.glob("references/**/[!.]*")),
         vault=table.vault,
@@ -145,6 +145,6 @@ def _faults(
     faults: dict[Detector, list[Outcome]] = {}
     for run in runs:
         if outcome := outcome_of(run, bad):
-            for name in detect(run, habits, table.detectors):
+            for name in detect(run, norms, table.detectors):
                 faults.setdefault(name, []).append(outcome)
     return faults

@@ -12,6 +12,7 @@ from uuid import uuid4
 from burnish import settings
 from burnish.core.changes import Evidence
 from burnish.core.errors import BadInput
+from burnish.core.saved import lenient_text
 from burnish.core.text import digest, slug
 from burnish.evidence.corrections import LARGEST_OUTPUT
 from burnish.evidence.logs import KNOWN_KEYS, format_line
@@ -36,6 +37,7 @@ class Logged:
     line: str
     file: Path | None
     improving: bool
+    notes: tuple[str, ...] = ()
 
 
 def stamp() -> str:
@@ -61,7 +63,13 @@ def log(outcome: Outcome, vault: StrPath | None = None) -> Logged:
         file = write_outcome(ledger, table, root or ledger.home, outcome)
         is_due = table.improve_after_failure and outcome.result != "pass" and not outcome.is_own
         improving = is_due and root is not None and _start_improving(ledger, table, root)
-    return Logged(outcome.skill, format_line(outcome), file, improving)
+    notes = []
+    if outcome.output_path and not outcome.commit:
+        notes.append(
+            f"No commit holds {outcome.output_path}, so a later correction of it cannot be found. "
+            "Check the path, and commit the output before you log it."
+        )
+    return Logged(outcome.skill, format_line(outcome), file, improving, tuple(notes))
 
 
 def write_outcome(ledger: Ledger, table: OutcomeSettings, root: Path, outcome: Outcome) -> Path | None:
@@ -117,7 +125,7 @@ def _with_output(outcome: Outcome, vault: Path | None) -> Outcome:
     head = try_git(repo, "rev-parse", "--short", "HEAD")
     if vault or not head or file.stat().st_size > LARGEST_OUTPUT:
         return outcome
-    return replace(outcome, commit=head, output=file.read_text(encoding="utf-8-sig", errors="replace"))
+    return replace(outcome, commit=head, output=lenient_text(file.read_bytes()))
 
 
 def _start_improving(ledger: Ledger, table: OutcomeSettings, root: Path) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Unpack
@@ -10,7 +10,7 @@ from typing import Unpack
 from burnish.core.changes import Evidence
 from burnish.core.errors import BadInput, BurnishError, OverBudget, Waiting
 from burnish.core.text import digest
-from burnish.core.trials import Usage
+from burnish.core.trials import Usage, total_usage
 from burnish.evidence.ranking import Standing
 from burnish.landing.lock import skill_lock
 from burnish.reports.improve_report import Row, rank_report_md
@@ -26,7 +26,7 @@ from burnish.workflows.outcomes.settings import NightlySettings, OutcomeSettings
 from burnish.workflows.outcomes.sources import find_source
 from burnish.workflows.planning import DEFAULT_RANGE
 from burnish.workflows.results import ImproveResult
-from burnish.workflows.session import Options, Session, StrPath
+from burnish.workflows.session import Event, Options, Session, StrPath
 
 
 @dataclass
@@ -40,9 +40,7 @@ class _Night:
 
     @property
     def usage(self) -> Usage:
-        *counts, costs = zip(*map(astuple, [self.session.usage, *self.spent]), strict=True)
-        rollouts, calls, read, written = map(sum, counts)
-        return Usage(rollouts, calls, read, written, None if None in costs else sum(costs))
+        return total_usage([self.session.usage, *self.spent])
 
     def left(self) -> Options | None:
         caps, usage = self.session.settings, self.usage
@@ -52,7 +50,13 @@ class _Night:
         least = DEFAULT_RANGE[0] if usage.rollouts else 1
         if (rollouts is not None and rollouts < least) or (cost is not None and cost <= 0):
             return None
-        return {**self.options, "max_rollouts": rollouts, "max_cost": cost}
+        return {**self.options, "max_rollouts": rollouts, "max_cost": cost, "progress": self._pass_on}
+
+    def _pass_on(self, event: Event) -> None:
+        """Each skill reads its log again, and what was amiss in it has been said."""
+        is_repeat = event.kind == "warning" and event.text in self.session.notes
+        if (progress := self.options.get("progress")) and not is_repeat:
+            progress(event)
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:

@@ -1,14 +1,13 @@
 """What burnish leaves behind of its own runs: a report, a line in its own log, and their commit."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count
 from pathlib import Path
 
 from burnish.core.errors import CannotMeasure
 from burnish.core.text import slug
 from burnish.evidence.outcomes import OWN_NAME, Outcome, Result
 from burnish.landing.commit import commit_paths
-from burnish.landing.files import write_file
+from burnish.landing.files import numbered_paths, write_file
 from burnish.landing.tags import push
 from burnish.remote.git import GitError, repository
 from burnish.workflows.outcomes.log import stamp, write_outcome
@@ -63,7 +62,7 @@ def record(
 
 def _free_name(folder: Path, date: str, subject: str) -> Path:
     """A second run on one day does not replace the first one's report."""
-    names = (folder / f"{date}-{slug(subject)}{f'-{n}' * (n > 1)}.md" for n in count(1))
+    names = numbered_paths(folder / f"{date}-{slug(subject)}.md")
     return next(path for path in names if not path.exists())
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from burnish.core.errors import BadInput
 from burnish.evidence.traces import DETECTORS, Detector
 from burnish.settings import NEEDS_TRUST, Settings, Table, project_file
+from burnish.skills.skill import user_path
 from burnish.workflows.session import StrPath
 
 
@@ -36,7 +37,7 @@ class OutcomeSettings(Table):
 
     def place(self, folder: Path) -> Path | None:
         """One of the folders above, or None without a vault."""
-        return self.vault and self.vault / folder.expanduser()
+        return self.vault and self.vault / user_path(folder)
 
 
 class NightlySettings(Table):
@@ -55,7 +56,7 @@ def outcome_settings(settings: Settings, near: Path | None = None, vault: StrPat
     table = settings.section("outcomes", OutcomeSettings, vault=None if vault is None else Path(vault))
     if table.vault is None:
         return table
-    folder = table.vault.expanduser()
+    folder = user_path(table.vault)
     if vault is None and not os.environ.get("BURNISH_OUTCOMES_VAULT"):
         file = (near and project_file(near)) or project_file(Path.cwd())
         folder = file.parent / folder if file else folder

@@ -12,7 +12,7 @@ from burnish.core.text import digest, plural, slug
 from burnish.evidence.logs import read_log
 from burnish.evidence.outcomes import Outcome, logged_path, stored_outcomes
 from burnish.ledger.ledger import Ledger
-from burnish.skills.skill import is_installed_copy, locate
+from burnish.skills.skill import is_installed_copy, locate, user_path
 from burnish.workflows.outcomes.settings import OutcomeSettings
 from burnish.workflows.session import StrPath
 
@@ -119,7 +119,7 @@ def _named(root: Path, entries: Iterable[Outcome]) -> Iterator[Outcome]:
 
 def is_plain_folder(skill: StrPath) -> bool:
     """Whether `skill` is given as a folder that may be edited, so that no log need be read to find it."""
-    path = Path(skill).expanduser()
+    path = user_path(skill)
     return (path.name == SKILL_FILE or (path / SKILL_FILE).is_file()) and not is_installed_copy(path)
 
 

@@ -9,11 +9,10 @@ from burnish.core.errors import CannotMeasure, OverBudget
 from burnish.core.text import one_line
 from burnish.gates.routing import Routing, check_routing, quoted_triggers
 from burnish.gates.static import StaticGate
-from burnish.landing.land import land, skill_changes
+from burnish.landing.land import skill_changes
 from burnish.models.base import CallFailed
 from burnish.propose.trim import derive_trim, with_description, write_trim
 from burnish.skills.skill import Skill, load_skill
-from burnish.workflows.outcomes.cases import capable_judge
 from burnish.workflows.session import Session
 
 
@@ -41,7 +40,7 @@ def try_trim(session: Session, skill: Skill, suite: Suite) -> Trim | None:
     if refusal := gate.refusal(skill.files, Proposal(edits=edits_between(skill.files, {SKILL_FILE: text}))):
         return Trim(new, text, Routing(False, refusal))
     try:
-        judge = capable_judge(session)
+        judge = session.capable_judge()
     except OverBudget:
         raise
     except CannotMeasure as error:  # The search may need no judge, and then it can still go on.
@@ -67,10 +66,5 @@ def land_trim(session: Session, skill: Skill, trim: Trim, run: str, evidence: st
     message = f"improve: {one_line(skill.name)} — {summary}\n\n{verdict}\nRun: {run}"
     # From the text that was judged, so that a description edited meanwhile is refused as stale.
     base = current if current.description == skill.description else skill
-    return land(
-        session.ledger,
-        change,
-        skill_changes(base, {**base.files, SKILL_FILE: with_description(base.text, trim.description)}),
-        message=message if session.settings.commit else None,
-        warn=session.warn,
-    )
+    files = {**base.files, SKILL_FILE: with_description(base.text, trim.description)}
+    return session.land(change, skill_changes(base, files), message)

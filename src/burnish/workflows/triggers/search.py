@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from burnish.core.cases import Case
 from burnish.core.edits import SKILL_FILE, Files, Proposal, edits_between, size, unified_diff
 from burnish.core.errors import CannotMeasure
-from burnish.core.markdown import split_frontmatter
+from burnish.core.markdown import body_of
 from burnish.core.runs import Failure, Round, Screened
 from burnish.core.stats import pass_rate
 from burnish.core.text import one_line
@@ -21,14 +21,13 @@ from burnish.ledger.database import now
 from burnish.models.base import CallFailed, Model
 from burnish.propose.trim import with_description
 from burnish.skills.frontmatter import description_of
-from burnish.skills.lint import LONG_DESCRIPTION
+from burnish.skills.lint import LONG_DESCRIPTION, LONGEST
 from burnish.workflows.triggers.measure import tally
 
 ROUNDS = 4
 STALE_ROUNDS = 2
 WANTED = 3
 SAMPLES = 2
-LONGEST_DESCRIPTION = 1024
 
 
 class Description(BaseModel):
@@ -74,7 +73,7 @@ class DescriptionSearch:
 
     def _propose(self, wanted: int) -> list[Description]:
         text, skill = self.files[SKILL_FILE], self.evaluator.skill
-        limit = min(max(LONG_DESCRIPTION, len(skill.description)), LONGEST_DESCRIPTION)
+        limit = min(max(LONG_DESCRIPTION, len(skill.description)), LONGEST["description"])
         results = [query for query in tally(self.cases, self.trials) if query.scored]
         groups = {
             "Requests that should load it, and sometimes do not": (True, False),
@@ -95,7 +94,7 @@ class DescriptionSearch:
                 seed=len(self.rounds),
                 name=skill.name,
                 description=description_of(text),
-                body=text[split_frontmatter(text)[1] :],
+                body=body_of(text),
                 keep=quoted_triggers(skill.description),
                 groups={title: [query for query, side in sides if side == own] for title, own in groups.items()},
                 tried=self._tried,

@@ -1,7 +1,6 @@
 """Tuning a description: search on the visible queries, confirm once on the others, and land what is confirmed."""
 
 from dataclasses import replace
-from typing import Unpack
 
 from burnish.core.cases import Suite
 from burnish.core.changes import Change
@@ -13,17 +12,17 @@ from burnish.core.verdicts import Verdict
 from burnish.evals.run import Version, grid
 from burnish.evals.split import Split, stored_split
 from burnish.gates.measured import USUAL_SAMPLES, claim_for
-from burnish.gates.routing import missing_triggers
+from burnish.gates.routing import quoted_triggers
 from burnish.landing.land import refuse_installed_copy
-from burnish.propose.trim import with_description
+from burnish.propose.trim import unsafe_rewording, with_description
 from burnish.skills.frontmatter import description_of
-from burnish.skills.skill import Skill, load_skill
+from burnish.skills.skill import Skill
 from burnish.workflows.compare import unchanged
 from burnish.workflows.conclude import Outcome, conclude
 from burnish.workflows.improve_run import confirm_once, report_round, static_gate
 from burnish.workflows.planning import Allowance, announce
 from burnish.workflows.results import ImproveResult
-from burnish.workflows.session import Options, Session, StrPath
+from burnish.workflows.session import Session
 from burnish.workflows.triggers.harness import open_harness, should_load, trigger_cases, why_untrusted
 from burnish.workflows.triggers.search import ROUNDS, SAMPLES, DescriptionSearch
 
@@ -32,13 +31,6 @@ _NOTHING_KEPT = {
     "budget": "The budget ran out before a description did better.",
     "plateau": "No description did better on the visible queries.",
 }
-
-
-def tune_description(skill: StrPath, **options: Unpack[Options]) -> ImproveResult:
-    """Reword a skill's description so that it loads when it should. It changes only on a confirmed gain."""
-    loaded = load_skill(skill)
-    with Session(loaded.root, options) as session:
-        return tune_in(session, loaded)
 
 
 def tune_in(session: Session, skill: Skill, *, branch: bool = False) -> ImproveResult:
@@ -96,6 +88,4 @@ def _search_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, 
 def _keeps_its_promises(before: Files, after: Files) -> str | None:
     """No judge is asked about drift: here routing is meant to change, and the queries say how."""
     old, new = (description_of(files[SKILL_FILE]) for files in (before, after))
-    if missing := missing_triggers(old, new):
-        return f'It drops the trigger "{missing[0]}".'
-    return "It adds angle brackets, which agents refuse." if set("<>") & set(new) - set(old) else None
+    return unsafe_rewording(old, new, quoted_triggers(old))
