@@ -59,7 +59,9 @@ def _progress(run: Run, rounds: Sequence[Round]) -> list[str]:
     out += [f"- Iteration {r.number}: {percent(r.after)} {'✓' if r.kept else '✗'} {action(run, r)}" for r in rounds[1:]]
     remaining = [f"- {one_line(f.check)} — {f.cause}, fails {percent(f.rate)}" for f in rounds[-1].failures]
     steps = [one for own in rounds for one in own.decided if one.fate == "kept"]
-    applied = [f"{n}. {one_line(s.proposal.summary)} — {points(s.estimate)} points" for n, s in enumerate(steps, 1)]
+    applied = [
+        f"{n}. {one_line(s.proposal.summary)} — {points(s.estimate)} points, estimated" for n, s in enumerate(steps, 1)
+    ]
     return [
         *out,
         "",
