@@ -158,3 +158,8 @@ def test_a_change_that_a_commit_hook_reformatted_is_undone_exactly(skill, repo, 
     assert land_edits(ledger, skill, RULE).commit
     burnish.undo(skill, commit=False)
     assert (skill / "SKILL.md").read_text() == SKILL
+
+
+def test_a_skill_with_changes_and_no_run_has_no_report(skill, ledger, cli):
+    land_edits(ledger, skill, RULE)
+    assert "has no run yet" in cli("report", skill).err

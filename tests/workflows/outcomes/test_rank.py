@@ -133,3 +133,21 @@ def test_the_folder_of_logs_given_as_the_vault_is_pointed_out(vault):
     logs = vault.write("daily/skill-outcomes/shelf-label.log", "").parent.resolve()
     (note,) = rank(vault=logs).notes
     assert note.endswith(f"Give --vault {logs.parents[1]}")
+
+
+def test_an_output_that_no_commit_holds_is_logged_with_a_warning(skill, cli):
+    ran = cli("log", skill, "fail", "--output", "nope.md")
+    assert (ran.code, "No commit holds nope.md" in ran.err) == (0, True)
+    assert cli("log", skill, "fail").err == ""
+
+
+def test_an_unknown_user_s_home_is_a_missing_path(cli):
+    assert cli("log", "~nobody-of-that-name/label", "fail").code == 2
+    assert cli("rank", "--vault", "~nobody-of-that-name/vault").code == 2
+
+
+def test_a_night_names_a_malformed_line_once(vault, skill, cli):
+    vault.write(
+        f"daily/skill-outcomes/{skill.name}.log", f"2031-03-01 | {skill.name} | run | {skill} | - | - | pass\nbad\n"
+    )
+    assert cli("nightly", "--vault", vault).err.count("skipped") == 1
