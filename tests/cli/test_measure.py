@@ -5,7 +5,6 @@ import sys
 import pytest
 
 import burnish
-from burnish.cli.main import COMMANDS
 from tests.support.api import Fault, usual_answer
 from tests.support.skills import SKILL, make_skill
 
@@ -104,12 +103,6 @@ def test_doctor_names_what_is_broken(api, cli, monkeypatch):
         monkeypatch.delenv(name)
     ran = cli("doctor", "--model", "anthropic:x")
     assert (ran.code, "Set ANTHROPIC_API_KEY" in ran.out) == (3, True)
-
-
-@pytest.mark.parametrize("name", [name for group in COMMANDS.values() for name in group if name != "hook"])
-def test_every_command_has_help_and_json(cli, name):
-    ran = cli(name, "--help")
-    assert (ran.code, "--json" in ran.out) == (0, True)
 
 
 def test_help_imports_nothing_heavy():

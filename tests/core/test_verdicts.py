@@ -110,3 +110,13 @@ def test_no_worse_needs_evidence_rather_than_a_tie():
 
 def test_second_chances_have_a_bounded_total_error():
     assert sum(map(alpha_after, range(1000))) < 0.083
+
+
+def test_a_noiseless_gain_on_most_cases_counts_once_and_only_when_nothing_fell():
+    def verdict(old, new, **options):
+        return decide(*(arm(*(f"{c} " * 5 for c in cases.split())) for cases in (old, new)), "held-out", **options)
+
+    assert verdict("01 01 01 01", "11 11 11 01").verdict == "improved"
+    assert verdict("01 01 01 01", "11 11 01 01").verdict == "inconclusive"
+    assert verdict("01 01 01 01", "11 11 11 10").verdict == "inconclusive"
+    assert verdict("01 01 01 01", "11 11 11 01", alpha=alpha_after(1)).verdict == "inconclusive"
