@@ -21,15 +21,18 @@ Score = Callable[[str, Sequence[Any]], list[Scored]]
 def keep_if_higher(
     skill: str, cases: Sequence[Any], score: Score, propose: Callable[[str, list[Scored]], str], rollouts: int
 ) -> str:
-    """Run every case once for each edit, and keep the edit when the score beats the best so far."""
-    best = score(skill, cases)
+    """Run every case once for each edit, and keep the edit when the score beats the best so far.
+
+    It stops at a perfect score, and after ten edits in a row that were not kept.
+    """
+    best, stale = score(skill, cases), 0
     for _ in range(rollouts // len(cases) - 1):
-        if all(one.score == 1 for one in best):
+        if stale == 10 or all(one.score == 1 for one in best):
             break
         child = propose(skill, best)
-        results = score(child, cases)
+        results, stale = score(child, cases), stale + 1
         if fmean(one.score for one in results) > fmean(one.score for one in best) + 1e-9:
-            skill, best = child, results
+            skill, best, stale = child, results, 0
     return skill
 
 

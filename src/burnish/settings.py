@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
+from burnish.core.edits import SIZE_LIMIT
 from burnish.core.errors import BadInput
 
 FILE_NAME = "burnish.toml"
@@ -51,7 +52,7 @@ class Settings(Table):
     timeout: float = Field(300, gt=0, description="Seconds allowed to one call.")
     retries: int = Field(4, ge=0, description="Further attempts after a failed call.")
     margin: float = Field(0.05, ge=0, le=1, description="The loss that `no worse` must rule out.")
-    size_limit: int = Field(20_480, ge=1, description="Bytes that SKILL.md may grow to.")
+    size_limit: int = Field(SIZE_LIMIT, ge=1, description="Bytes that SKILL.md may grow to.")
     commit: bool = Field(True, description="Commit a landed change when the skill is in a git repository.")
     prices: dict[str, Price] = Field({}, description="Dollars per million tokens, by model.")
     trusted: Annotated[list[Path], NEEDS_TRUST] = Field(

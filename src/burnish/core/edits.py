@@ -11,6 +11,8 @@ from burnish.core.markdown import find_section, outline
 from burnish.core.text import digest, line_end, lines, words
 
 SKILL_FILE = "SKILL.md"
+SIZE_LIMIT = 20_480
+"""The bytes that SKILL.md may grow to, unless a setting says otherwise."""
 
 Files = Mapping[str, str]
 """One version of a skill: the text of each of its files, by path inside the skill folder."""

@@ -1,6 +1,9 @@
 """Errors that reach the user. Each message names the cause and the remedy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+Warn = Callable[[str], None]
+"""Tells the user of something amiss that does not stop the work."""
 
 
 class BurnishError(Exception):

@@ -2,19 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from burnish.core.errors import BadInput
+from burnish.core.errors import BadInput, Warn
 from burnish.core.markdown import outline
 from burnish.core.text import digest, one_line, slug
 from burnish.evidence.accumulators import Accumulator, read_accumulator, read_list
 from burnish.evidence.pieces import Piece, read_file, read_writing
-
-Warn = Callable[[str], None]
 
 _VOICE_FILE = re.compile(r"(.+)-(\d{8}-\d{6})-(pre-review|post-review|post-edit)\.md")
 _VOICE_STAGES = {"pre-review": "draft", "post-review": "fixed", "post-edit": "final"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from burnish.core.cases import Case, Check
-from burnish.core.edits import SKILL_FILE, EditError, Files, Proposal, apply_edits, size
+from burnish.core.edits import SIZE_LIMIT, SKILL_FILE, EditError, Files, Proposal, apply_edits, size
 from burnish.core.lessons import LESSONS_FILE
 from burnish.core.markdown import GUIDANCE, body_of, guidance_in, split_frontmatter
 from burnish.core.text import has_phrase, one_line, words
@@ -51,7 +51,7 @@ class StaticGate:
     original: Files
     cases: Sequence[Case] = ()
     static: Sequence[Check] = ()
-    size_limit: int = 20_480
+    size_limit: int = SIZE_LIMIT
     routing: Gate | None = None
     least_kept: float = LEAST_KEPT
     exists: Callable[[str], bool] = field(default=lambda path: False)

@@ -1,13 +1,13 @@
 """Landing a change: recorded first, then written, then committed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from burnish.core.changes import Change, FileChange
 from burnish.core.edits import SKILL_FILE, Files
-from burnish.core.errors import BadInput, BurnishError
+from burnish.core.errors import BadInput, BurnishError, Warn
 from burnish.landing.commit import MANUAL_EDITS, commit_paths, on_branch
 from burnish.landing.files import draft_path, read_bytes, replace_files, uninterrupted
 from burnish.landing.lock import Busy, skill_lock
@@ -15,8 +15,6 @@ from burnish.ledger.database import new_id, now
 from burnish.ledger.ledger import Ledger
 from burnish.remote.git import GitError, repository
 from burnish.skills.skill import Skill, is_installed_copy
-
-Warn = Callable[[str], None]
 
 
 class StaleBase(BadInput):

@@ -5,9 +5,9 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from burnish.core.changes import Change, FileChange
-from burnish.core.errors import BadInput
+from burnish.core.errors import BadInput, Warn
 from burnish.landing.files import read_bytes, replace_files, uninterrupted
-from burnish.landing.land import Warn, finish_undo, undo_key
+from burnish.landing.land import finish_undo, undo_key
 from burnish.landing.lock import skill_lock
 from burnish.ledger.ledger import Ledger
 from burnish.remote.git import repository, try_git

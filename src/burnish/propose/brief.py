@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from burnish.core.cases import Case
-from burnish.core.edits import SKILL_FILE, Files, Proposal
+from burnish.core.edits import SIZE_LIMIT, SKILL_FILE, Files, Proposal
 from burnish.core.runs import Failure
 from burnish.core.trials import Trial
 
@@ -43,7 +43,7 @@ class Brief:
     pending: Sequence[Proposal] = ()
     evidence: Sequence[str] = ()
     wanted: int = 1
-    size_limit: int = 20_480
+    size_limit: int = SIZE_LIMIT
 
     @property
     def skill(self) -> str:

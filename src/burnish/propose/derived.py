@@ -7,7 +7,7 @@ from burnish.core.cases import Case, Check
 from burnish.core.edits import SKILL_FILE, Edit, Proposal, fingerprint
 from burnish.core.markdown import find_section, outline
 from burnish.core.runs import Failure
-from burnish.core.text import fence, one_line, words
+from burnish.core.text import fence, has_phrase, one_line
 from burnish.evals.rules import run_rule
 from burnish.propose import wording
 from burnish.propose.brief import LEVELS, Brief
@@ -69,15 +69,11 @@ def _proposal(strategy: str, summary: str, failing: Sequence[Failure], *edits: E
     )
 
 
-def _says(text: str, passage: str) -> bool:
-    return f" {' '.join(words(passage))} " in f" {' '.join(words(text))} "
-
-
 def _rules(brief: Brief, failing: _Failing) -> Iterator[Proposal]:
     """L1: restate a check as a rule, beside what the skill already says about it."""
     for failure, check in failing:
         sentence = wording.instruction(check)
-        if any(_says(text, sentence) for text in brief.files.values()):
+        if any(has_phrase(text, sentence) for text in brief.files.values()):
             continue
         near = next((m for m in mentions(brief.files, check.text) if m.block.is_item and m.section), None)
         path = near.path if near else SKILL_FILE
@@ -134,7 +130,7 @@ def _good_replies(brief: Brief) -> Iterator[tuple[Case, str, bool]]:
 def _bare_reply(brief: Brief) -> Iterator[Proposal]:
     """L1: when the right answer comes wrapped in talk, ask for it alone."""
     sentence = "Reply with the result alone: no introduction, explanation or code fence."
-    if brief.failures and not _says(brief.skill, sentence) and any(dug for *_, dug in _good_replies(brief)):
+    if brief.failures and not has_phrase(brief.skill, sentence) and any(dug for *_, dug in _good_replies(brief)):
         edit = Edit(section=wording.section_like(brief.skill, wording.RULE_SECTIONS, "Rules"), new=f"- {sentence}")
         yield _proposal("principle", f"Add the rule: {sentence}", brief.failures[:3], edit)
 
@@ -165,7 +161,7 @@ def _checklist(brief: Brief, failing: _Failing) -> Iterator[Proposal]:
     section = wording.section_like(brief.skill, wording.CHECKLIST_SECTIONS, "Before you reply")
     existing = find_section(brief.skill, section)
     listed = brief.skill[existing.body : existing.end] if existing else ""
-    items = [(f, line) for f, check in failing if not _says(listed, line := wording.instruction(check))]
+    items = [(f, line) for f, check in failing if not has_phrase(listed, line := wording.instruction(check))]
     items = items[:LONGEST_CHECKLIST]
     if len(items) >= 2 and not any(proposal.strategy == "checklist" for proposal in brief.pending):
         edit = Edit(section=section, new="\n".join(f"- {line}" for _, line in items))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from burnish.core.edits import SKILL_FILE
+from burnish.core.edits import SIZE_LIMIT, SKILL_FILE
 from burnish.core.errors import BadInput
 from burnish.core.markdown import body_of, outline, split_frontmatter
 from burnish.core.text import estimate_tokens, one_line
@@ -65,7 +65,7 @@ class Linted:
     findings: tuple[Finding, ...]
 
 
-def lint_skill(root: Path, size_limit: int = 20_480) -> Linted:
+def lint_skill(root: Path, size_limit: int = SIZE_LIMIT) -> Linted:
     """Everything amiss in one skill folder. A skill that cannot be read is a finding too."""
     try:
         skill = load_skill(root)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from burnish import settings
 from burnish.core.changes import Change, Evidence, diff_of_files
-from burnish.core.errors import BadInput
+from burnish.core.errors import BadInput, Warn
 from burnish.core.runs import Run
 from burnish.core.text import words
-from burnish.landing.land import Warn, recover
+from burnish.landing.land import recover
 from burnish.landing.undo import take_back
 from burnish.ledger.ledger import Ledger
 from burnish.skills.skill import locate

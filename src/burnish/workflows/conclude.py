@@ -18,7 +18,7 @@ from burnish.workflows.session import Session
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Ending:
     """`files` is the version that the search ended on, and `confirmed` says whether it may land."""
 
     verdict: Verdict
@@ -37,7 +37,7 @@ def conclude(
     session: Session,
     run: Run,
     skill: Skill,
-    outcome: Outcome,
+    outcome: Ending,
     change: Change,
     message: str,
     extra: Sequence[FileChange] = (),

@@ -20,7 +20,7 @@ from burnish.propose.brief import Proposer
 from burnish.search.loop import Search, Unmeasured
 from burnish.skills.skill import Skill
 from burnish.workflows.compare import unchanged
-from burnish.workflows.conclude import Outcome, conclude, export_workspace
+from burnish.workflows.conclude import Ending, conclude, export_workspace
 from burnish.workflows.drafting import fill_thin_suite
 from burnish.workflows.evaluate import note_idle_checks
 from burnish.workflows.planning import Allowance, announce, require_cases
@@ -50,10 +50,10 @@ class Leads:
     patterns: Sequence[str] = ()
     cases: Sequence[Case] = ()
     evidence: Sequence[str] = ()
-    files: Callable[[Outcome], Sequence[FileChange]] = lambda outcome: ()
+    files: Callable[[Ending], Sequence[FileChange]] = lambda outcome: ()
     routing: Gate | None = None
     proposer: Callable[[Proposer], Proposer] = lambda proposer: proposer
-    subject: Callable[[Outcome], str] | None = None
+    subject: Callable[[Ending], str] | None = None
 
 
 def improve_in(
@@ -91,7 +91,7 @@ def improve_in(
 
 def _search_and_confirm(
     session: Session, run: Run, skill: Skill, suite: Suite, split: Split, leads: Leads, baseline: bool
-) -> Outcome:
+) -> Ending:
     cases, settings = split.visible + split.held_out, session.settings
     allowance, usual = Allowance(session, cases), claim_for(split)
     corrections = [case for case in split.visible if case.origin == "correction"]
@@ -139,7 +139,7 @@ def _search_and_confirm(
         stop_reason: str = search.run()
     except Unmeasured as fault:
         verdict = Verdict(verdict="unmeasured", scope=split.scope, reason=str(fault))
-        return Outcome(verdict, skill.files, search.rounds, "unmeasured")
+        return Ending(verdict, skill.files, search.rounds, "unmeasured")
     note_idle_checks(session, [trial for trial in search.trials if trial.phase == "initial"], bare)
     if search.files == skill.files:
         reason = _NOTHING_KEPT.get(stop_reason, "No proposal helped on the visible cases.")
@@ -148,7 +148,7 @@ def _search_and_confirm(
         claim, samples = _plan_confirmation(session, search, split, allowance)
         verdict = confirm_once(session, run, evaluator, skill, Version(search.files), claim, samples, allowance)
     confirmed = verdict.verdict == "improved"
-    return Outcome(verdict, search.files, search.rounds, stop_reason, confirmed, pass_rate(bare))
+    return Ending(verdict, search.files, search.rounds, stop_reason, confirmed, pass_rate(bare))
 
 
 def _plan_confirmation(session: Session, search: Search, split: Split, allowance: Allowance) -> tuple[Claim, int]:
@@ -221,7 +221,7 @@ def report_round(session: Session, run: Run, one: Round) -> None:
     session.emit("phase", f"Iteration {one.number + 1}", one.after)
 
 
-def _commit_message(skill: Skill, outcome: Outcome, subject: str | None) -> str:
+def _commit_message(skill: Skill, outcome: Ending, subject: str | None) -> str:
     verdict = outcome.verdict
     steps = [f"Iteration {r.number}: {one_line(r.kept.proposal.summary)}" for r in outcome.rounds if r.kept]
     failed = [failure.check for one in outcome.rounds[:1] for failure in one.failures]

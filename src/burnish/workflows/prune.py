@@ -23,7 +23,7 @@ from burnish.search.ablate import ablate
 from burnish.search.loop import Unmeasured
 from burnish.skills.skill import Skill, load_skill
 from burnish.workflows.compare import unchanged
-from burnish.workflows.conclude import Outcome, conclude
+from burnish.workflows.conclude import Ending, conclude
 from burnish.workflows.improve_run import confirm_once, static_gate
 from burnish.workflows.lessons.fold import propose_fold
 from burnish.workflows.planning import Allowance, announce, require_cases
@@ -57,7 +57,7 @@ def _prune_rules(session: Session, skill: Skill, suite: Suite, cases: Sequence[C
         if cases:
             outcome = _cut_and_confirm(session, run, skill, suite, cases)
         else:
-            outcome = Outcome(unchanged("With no eval cases, no rule can be tested."), skill.files, [], "no_proposals")
+            outcome = Ending(unchanged("With no eval cases, no rule can be tested."), skill.files, [], "no_proposals")
         summary = f"Make {plural(len(outcome.steps), 'cut')}, saving about {_saved(skill, outcome.files):,} tokens"
         change = Change(skill=skill.root, name=skill.name, kind="prune", summary=summary, backing="measured")
         steps = "\n".join(step.proposal.summary for step in outcome.steps)
@@ -65,7 +65,7 @@ def _prune_rules(session: Session, skill: Skill, suite: Suite, cases: Sequence[C
         return conclude(session, run, skill, outcome, change, message)
 
 
-def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cases: Sequence[Case]) -> Outcome:
+def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cases: Sequence[Case]) -> Ending:
     """A rule may matter to any one case, so none is held out. No proposer is shown them."""
     claim = Claim(cases, "same-cases")
     # Ruling out a small loss takes more rollouts than showing a large gain.
@@ -83,7 +83,7 @@ def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cas
             evaluator, files, cases, cuts, lambda: allowance.left() - max(claim.least_rollouts, allowance.total // 2)
         )
     except Unmeasured as fault:
-        return Outcome(
+        return Ending(
             Verdict(verdict="unmeasured", scope=claim.scope, reason=str(fault)), skill.files, [], "unmeasured"
         )
     files, made = _apply(gate, files, fates)
@@ -98,12 +98,12 @@ def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cas
     for one in rounds if cuts else ():
         session.ledger.runs.add_round(run.id, one)
     if files == skill.files:
-        return Outcome(unchanged("No rule was shown to be idle."), files, rounds, "no_proposals")
+        return Ending(unchanged("No rule was shown to be idle."), files, rounds, "no_proposals")
     margin = session.settings.margin
     samples = session.settings.samples or samples_to_clear(margin, cases)
     verdict = confirm_once(session, run, evaluator, skill, Version(files), claim, samples, allowance)
     if verdict.verdict == "unmeasured":
-        return Outcome(verdict, files, rounds, "unmeasured")
+        return Ending(verdict, files, rounds, "unmeasured")
     if broken := clearly_broken(session.ledger.runs.trials(run.id, "confirm"), Version(skill.files), Version(files)):
         verdict = replace(verdict, verdict="worse", no_worse=False, reason=f'It breaks the check "{broken}".')
     confirmed = verdict.no_worse and verdict.verdict != "worse"
@@ -115,7 +115,7 @@ def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cas
         verdict = replace(verdict, reason=reason, samples_needed=None, cases_needed=None)
     elif not verdict.reason:
         verdict = replace(verdict, reason=f"A loss of {margin * 100:g} points is not ruled out.")
-    return Outcome(verdict, files, rounds, "screened", confirmed)
+    return Ending(verdict, files, rounds, "screened", confirmed)
 
 
 def _merges(session: Session, files: Files) -> Sequence[Proposal]:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from burnish.core.edits import SKILL_FILE
-from burnish.core.errors import BadInput
+from burnish.core.errors import BadInput, Warn
 from burnish.core.lessons import LESSONS_FILE, Comment
 from burnish.core.text import one_line, plural
 from burnish.evidence.lessons import known_lessons
-from burnish.landing.land import Warn
 from burnish.skills.skill import Skill, find_skills, load_skill, read_text
 
 

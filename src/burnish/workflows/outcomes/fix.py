@@ -17,7 +17,7 @@ from burnish.propose.use_patterns import briefing, find_patterns
 from burnish.propose.variants import with_variants, without_undone
 from burnish.reports.improve_report import Row
 from burnish.skills.skill import Skill
-from burnish.workflows.conclude import Outcome
+from burnish.workflows.conclude import Ending
 from burnish.workflows.improve_run import Leads, improve_in
 from burnish.workflows.outcomes.cases import draw_cases
 from burnish.workflows.outcomes.finish import finish, no_search
@@ -91,7 +91,7 @@ def fix(
         return finish(session, table, attempt, result, memory)
 
 
-def _subject(skill: Skill, outcome: Outcome) -> str:
+def _subject(skill: Skill, outcome: Ending) -> str:
     return f"improve: {one_line(skill.name)} — {one_line('; '.join(s.proposal.summary for s in outcome.steps), 100)}"
 
 
@@ -105,7 +105,7 @@ class _Additions:
     covering: list[Case] = field(default_factory=list)
     uncovered: list[str] = field(default_factory=list)
 
-    def files(self, outcome: Outcome) -> list[FileChange]:
+    def files(self, outcome: Ending) -> list[FileChange]:
         cases = [*self.corrections, *self.session.suite(self.skill).cases]
         rules = uncovered_rules(self.skill.files, outcome.files, outcome.steps, cases)
         if rules and self.session.capable_judge(probe=False):

@@ -1,13 +1,13 @@
 """Whose outcomes are whose: a log names a skill, and two projects may each have one of that name."""
 
 import glob
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from burnish.core.edits import SKILL_FILE
-from burnish.core.errors import BadInput
+from burnish.core.errors import BadInput, Warn
 from burnish.core.text import digest, plural, slug
 from burnish.evidence.logs import read_log
 from burnish.evidence.outcomes import Outcome, logged_path, stored_outcomes
@@ -16,7 +16,6 @@ from burnish.skills.skill import is_installed_copy, locate, user_path
 from burnish.workflows.outcomes.settings import OutcomeSettings
 from burnish.workflows.session import StrPath
 
-Warn = Callable[[str], None]
 Owner = tuple[str, Path | None]
 """A skill's name, and its folder when that is known."""
 

@@ -18,7 +18,7 @@ from burnish.propose.trim import unsafe_rewording, with_description
 from burnish.skills.frontmatter import description_of
 from burnish.skills.skill import Skill
 from burnish.workflows.compare import unchanged
-from burnish.workflows.conclude import Outcome, conclude
+from burnish.workflows.conclude import Ending, conclude
 from burnish.workflows.improve_run import confirm_once, report_round, static_gate
 from burnish.workflows.planning import Allowance, announce
 from burnish.workflows.results import ImproveResult
@@ -51,7 +51,7 @@ def tune_in(session: Session, skill: Skill, *, branch: bool = False) -> ImproveR
         return conclude(session, run, skill, outcome, change, message, branch=branch)
 
 
-def _search_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, split: Split) -> Outcome:
+def _search_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, split: Split) -> Ending:
     cases, claim = split.visible + split.held_out, claim_for(split)
     allowance, samples = Allowance(session, cases), session.settings.samples or USUAL_SAMPLES
     searching = 2 * SAMPLES * len(split.visible)
@@ -65,7 +65,7 @@ def _search_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, 
     session.ledger.runs.update(run.id, held_out=[case.id for case in split.held_out])
     initial = evaluator.run(grid([Version(skill.files)], split.visible, SAMPLES), "initial")
     if fault := why_untrusted(session, evaluator, split.visible, initial):
-        return Outcome(Verdict(verdict="unmeasured", scope=split.scope, reason=fault), skill.files, (), "unmeasured")
+        return Ending(Verdict(verdict="unmeasured", scope=split.scope, reason=fault), skill.files, (), "unmeasured")
     reserved = max(claim.least_rollouts, min(2 * samples * len(claim.cases), allowance.total - searching))
     search = DescriptionSearch(
         evaluator,
@@ -82,7 +82,7 @@ def _search_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, 
         verdict = replace(unchanged(_NOTHING_KEPT[stop_reason]), scope=split.scope)
     else:
         verdict = confirm_once(session, run, evaluator, skill, Version(search.files), claim, samples, allowance)
-    return Outcome(verdict, search.files, search.rounds, stop_reason, verdict.verdict == "improved")
+    return Ending(verdict, search.files, search.rounds, stop_reason, verdict.verdict == "improved")
 
 
 def _keeps_its_promises(before: Files, after: Files) -> str | None:
