@@ -94,6 +94,11 @@ class Simulation:
         self._effects.append(effect)
         return f"- Tip {self.proposals - 1}.\n", self.check(case, named)
 
+    def tip(self, kind: int, shift: float) -> str:
+        """A line whose effect is chosen rather than drawn."""
+        self._effects.append(np.zeros_like(self._luck) + shift * (np.arange(self.world.kinds) == kind))
+        return f"- Tip {self.proposals - 1}.\n"
+
     def _chance(self, tips: tuple[int, ...]) -> np.ndarray:
         if tips not in self._chances:
             self._chances[tips] = np.clip(self._chance(tips[:-1]) + self._effects[tips[-1]], 0.01, 0.99)

@@ -30,7 +30,7 @@ def test_an_improve_report_gives_verdict_search_grid_outputs_and_reasons(skill, 
 
     text = text_of(html)
     assert result.summary in text
-    assert "Scope Held-out cases 4 cases × 5 samples" in text
+    assert f"Scope Held-out cases 4 cases × {result.samples} samples" in text
     assert f"Cost Unknown {result.usage.rollouts} rollouts" in text
     assert f"burnish undo {result.change}" in text
     assert html.count('<svg class="kept" x=') == len(result.steps)

@@ -32,6 +32,14 @@ def test_a_rule_that_matters_completely_does_not_make_its_neighbours_look_needed
     assert burnish.prune(skill, runner=labeller).text.endswith("## Rules\n\n" + "\n".join(NEEDED) + "\n")
 
 
+def test_a_rule_that_only_one_case_needs_stays(tmp_path):
+    def runner(task):
+        return labeller(task) + " heavenly" * ("fig" in task.prompt and "owls" not in task.skill)
+
+    result = burnish.prune(make_skill(tmp_path / "shelf-label", PADDED), runner=runner)
+    assert (result.text.count("Think about"), "owls" in result.text) == (1, True)
+
+
 def test_on_a_noisy_model_most_padding_goes_and_no_needed_rule(tmp_path):
     rng = random.Random(0)
 

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from burnish.core.cases import Case
 from burnish.core.edits import Files, Proposal
 from burnish.core.runs import Screened
-from burnish.core.verdicts import why_unmeasured
+from burnish.core.trials import Trial, check_rates
+from burnish.core.verdicts import fall, why_unmeasured
 from burnish.evals.run import Evaluator
 from burnish.search import mix
 from burnish.search.loop import Unmeasured
@@ -15,7 +17,8 @@ from burnish.search.screen import Belief, Prior, Screen
 PRIOR = Prior(helps_named=0.01, helps_other=0.02, harms=0.5)
 NEEDED_OVER = 0.95
 SETTLED_UNDER = 0.02
-IDLE_UNDER = 0.15
+IDLE_UNDER = 0.2
+CLEAR_FALL = 3.3
 
 
 def ablate(
@@ -29,7 +32,8 @@ def ablate(
     mixer = mix.Mixer(cases, random.Random(evaluator.salt), share=0.5)
     numbered = live = {screen.add(()): cut for cut in cuts}
     beliefs: dict[int, Belief] = {}
-    size, number, spent = mix.round_size(left(), rounds=12), 0, 0
+    seen: list[tuple[Trial, tuple[int, ...]]] = []
+    size, number = mix.round_size(left(), rounds=12), 0
     while live and left() >= 4:
         number += 1
         plan = mixer.plan(files, live, min(size, left()))
@@ -38,14 +42,31 @@ def ablate(
             raise Unmeasured(fault)
         for trial, (_, present) in zip(trials, plan, strict=True):
             screen.observe(trial, present)
-        spent += len(trials)
+            seen.append((trial, present))
         beliefs = screen.update(numbered, level_known=False)
         # Putting a needed rule back makes the others easier to see.
-        if spent >= 2 * len(cuts):
+        if len(seen) >= 2 * len(cuts):
             live = {n: cut for n, cut in numbered.items() if beliefs[n].harms < NEEDED_OVER}
-        if spent >= 8 * len(cases) and all(beliefs[n].harms < SETTLED_UNDER for n in live):
+        if len(seen) >= 20 * len(cases) and all(beliefs[n].harms < SETTLED_UNDER for n in live):
             break
+    beliefs |= {n: replace(beliefs[n], harms=1.0) for n in _breaking_one_case(seen)}
     return _fates(cuts, beliefs, evaluator.calls.settings.margin), screen.score
+
+
+def _breaking_one_case(seen: Sequence[tuple[Trial, tuple[int, ...]]]) -> set[int]:
+    """The cuts that clearly break some check of a single case, which its mean over all cases hides."""
+    cases: dict[str, list[tuple[Trial, tuple[int, ...]]]] = {}
+    for trial, present in seen:
+        cases.setdefault(trial.case, []).append((trial, present))
+    found = set()
+    for own in cases.values():
+        for cut in {number for _, present in own for number in present}:
+            whole, cut_off = (
+                check_rates(t for t, present in own if (cut in present) == side) for side in (False, True)
+            )
+            if any(fall(whole[check], cut_off[check]) > CLEAR_FALL for check in whole.keys() & cut_off.keys()):
+                found.add(cut)
+    return found
 
 
 def _fates(cuts: Sequence[Proposal], beliefs: dict[int, Belief], margin: float) -> list[Screened]:

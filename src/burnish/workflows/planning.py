@@ -71,8 +71,9 @@ class Allowance:
 
     def stretch(self, wanted: int) -> None:
         """Make `wanted` more rollouts available, up to three times the default, if the user set no cap."""
-        if self._session.settings.max_rollouts is None:
-            self.total = min(self.total + max(0, wanted - self.left()), 3 * self.total)
+        if self._session.settings.max_rollouts is None and (short := wanted - self.left()) > 0:
+            self.total += min(short, 2 * self.total)
+            self._session.say(f"Ruling out a loss takes the run to {self.total:,} rollouts. --max-rollouts caps that.")
 
     def left(self) -> int:
         usage, cap = self._session.usage, self._session.settings.max_cost

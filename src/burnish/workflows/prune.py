@@ -12,7 +12,7 @@ from burnish.core.text import estimate_tokens, one_line, plural
 from burnish.core.verdicts import Verdict
 from burnish.evals.run import Version
 from burnish.evals.split import Split
-from burnish.gates.measured import Claim, clearly_broken, samples_to_clear
+from burnish.gates.measured import USUAL_SAMPLES, Claim, clearly_broken, samples_to_clear
 from burnish.gates.static import StaticGate
 from burnish.landing.land import refuse_installed_copy
 from burnish.ledger.database import now
@@ -100,7 +100,10 @@ def _cut_and_confirm(session: Session, run: Run, skill: Skill, suite: Suite, cas
     if files == skill.files:
         return Ending(unchanged("No rule was shown to be idle."), files, rounds, "no_proposals")
     margin = session.settings.margin
-    samples = session.settings.samples or samples_to_clear(margin, cases)
+    # Aiming tighter than the margin allows for small losses among the cuts, and for underrated noise.
+    wanted = samples_to_clear(0.55 * margin, cases, session.ledger.runs.trials(run.id))
+    samples = session.settings.samples or max(USUAL_SAMPLES, wanted)
+    allowance.stretch(2 * samples * len(cases))
     verdict = confirm_once(session, run, evaluator, skill, Version(files), claim, samples, allowance)
     if verdict.verdict == "unmeasured":
         return Ending(verdict, files, rounds, "unmeasured")
