@@ -7,7 +7,7 @@ import argparse
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -35,6 +35,15 @@ class Bench:
     session: Session
     skill: Skill
     batches: int = 0
+    calls: int = 0
+    opening: list[peers.Scored] = field(default_factory=list)
+
+    def search(self, body: str, cases: Sequence[Case]) -> list[peers.Scored]:
+        """Both peers begin by scoring the original on every case. They share that batch, and each is charged."""
+        first, self.calls = not self.calls, self.calls + len(cases)
+        if first and not self.opening:
+            self.opening = self.score(body, cases)
+        return self.opening if first else self.score(body, cases)
 
     def score(self, body: str, cases: Sequence[Case], samples: int = 1) -> list[peers.Scored]:
         self.batches += 1
@@ -52,6 +61,7 @@ class Bench:
         ]
 
     def ask(self, prompt: str) -> str:
+        self.calls += 1
         request = Request(role="proposer", system="", prompt=prompt, max_tokens=600, seed=self.batches)
         try:
             return self.session.calls.complete(self.session.model("proposer"), request).text
@@ -70,7 +80,7 @@ class Bench:
 
 def improved_body(rule: str, bench: Bench, evals: Path, args: argparse.Namespace) -> tuple[str, int]:
     """The body that a rule ends with, and the calls that it made."""
-    text, before = bench.skill.text, bench.session.usage.calls
+    text, bench.calls = bench.skill.text, 0
     body, cases = text[split_frontmatter(text)[1] :], load_suite(bench.skill, [evals]).cases
     if rule == "burnish":
         with scratch():
@@ -86,10 +96,10 @@ def improved_body(rule: str, bench: Bench, evals: Path, args: argparse.Namespace
             )
         return result.text[split_frontmatter(result.text)[1] :], result.usage.calls
     if rule == "GEPA":
-        body = peers.gepa(body, cases, bench.score, args.rollouts, args.seed, reflect=bench.ask)
+        body = peers.gepa(body, cases, bench.search, args.rollouts, args.seed, reflect=bench.ask)
     elif rule == "keep-if-higher":
-        body = peers.keep_if_higher(body, cases, bench.score, bench.add_rule, args.rollouts)
-    return body, bench.session.usage.calls - before
+        body = peers.keep_if_higher(body, cases, bench.search, bench.add_rule, args.rollouts)
+    return body, bench.calls
 
 
 def measure(folder: Path, evals: Path, unseen: Path, args: argparse.Namespace) -> Iterator[list[object]]:
@@ -101,7 +111,8 @@ def measure(folder: Path, evals: Path, unseen: Path, args: argparse.Namespace) -
         rate = cache(lambda body: fmean(one.score for one in bench.score(body, cases, args.samples)))
         for rule in args.rules:
             body, calls = improved_body(rule, bench, evals, args)
-            yield [folder.name, rule, calls, f"{rate(body):.2f}", *[json.dumps(body)] * args.show]
+            adopted = "no" if skill.text[split_frontmatter(skill.text)[1] :] == body else "yes"
+            yield [folder.name, rule, calls, adopted, f"{rate(body):.2f}", *[json.dumps(body)] * args.show]
 
 
 def main() -> None:
@@ -118,7 +129,7 @@ def main() -> None:
     example = EXAMPLE, EXAMPLE / "evals" / "evals.json", Path(__file__).with_name("commit-message-unseen.jsonl")
     tasks = [example if str(f) == "example" else (f, f / "benchmark.jsonl", f / "held-out.jsonl") for f in args.skills]
     rows = (row for task in tasks for row in measure(*task, args))
-    print_table(["Skill", "Rule", "Calls", "Pass rate on unseen cases", *["Body"] * args.show], rows)
+    print_table(["Skill", "Rule", "Calls", "Claims a gain", "Pass rate on unseen cases", *["Body"] * args.show], rows)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ def test_the_real_model_benchmark_scores_every_rule(api, monkeypatch, capsys):
     real.main()
 
     rows = [row.strip("| ").split(" | ") for row in capsys.readouterr().out.splitlines()[2:]]
-    rates = {rule: float(rate) for _, rule, _, rate in rows}
+    rates = {rule: float(rate) for _, rule, _, _, rate in rows}
+    assert [claims for *_, claims, _ in rows] == ["no", "yes", "yes", "yes"]
+    assert all(int(calls) >= 30 for _, _, calls, *_ in rows[1:])
     assert rates.pop("original") == 0
     assert [rate > 0.8 for rate in rates.values()] == [True] * 3
