@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from burnish.core.edits import SIZE_LIMIT
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 
 FILE_NAME = "burnish.toml"
 SECTIONS = ("learn", "outcomes", "memory", "nightly", "lessons", "github", "agent")
@@ -69,12 +70,12 @@ class Settings(Table):
 
 def home() -> Path:
     """The folder that holds the ledger."""
-    return Path(os.environ.get("BURNISH_HOME") or platformdirs.user_data_dir("burnish")).expanduser()
+    return user_path(os.environ.get("BURNISH_HOME") or platformdirs.user_data_dir("burnish"))
 
 
 def cache() -> Path:
     """The folder that holds downloaded models."""
-    return Path(os.environ.get("BURNISH_CACHE") or platformdirs.user_cache_dir("burnish")).expanduser()
+    return user_path(os.environ.get("BURNISH_CACHE") or platformdirs.user_cache_dir("burnish"))
 
 
 def user_file() -> Path:
@@ -121,7 +122,7 @@ def _merge(
     for path, table in files:
         if not isinstance(table, dict):
             raise BadInput(f"{path}: {table!r} should be a [table] of settings. See docs/settings.md.")
-        consented = path == user_file() or path.parent in {p.expanduser().resolve() for p in trusted}
+        consented = path == user_file() or path.parent in {user_path(p).resolve() for p in trusted}
         for key, value in table.items():
             name = key.replace("-", "_")
             if name in guarded and not consented:

@@ -21,6 +21,20 @@ def test_a_report_replaces_an_earlier_one_and_no_other_file(cli, skill, tmp_path
     assert [cli("report", run, "--html", tmp_path / "page").code for _ in range(2)] == [0, 0]
 
 
+def test_the_report_of_a_skill_is_of_its_latest_measurement(cli, skill):
+    run = burnish.evaluate(skill, runner=lambda task: "Rye.", samples=1).run
+    learn_from(cli, skill, swaps("exploit", "use"))
+    assert cli("history", skill, "--json").json["runs"][0]["kind"] == "learn"
+    assert cli("report", skill, "--json").json["run"] == run
+
+
+def test_a_home_folder_of_nobody_is_an_ordinary_name(cli, monkeypatch):
+    monkeypatch.setenv("BURNISH_HOME", "~nobody-at-all")
+    assert cli("history").code == 0
+    ran = cli("import", "~nobody-at-all/data")
+    assert (ran.code, "does not exist" in ran.err) == (2, True)
+
+
 def test_learn_takes_the_skill_where_the_other_commands_do(cli, tmp_path):
     writer = make_writer(tmp_path / "notes")
     decisions = learn_from(cli, writer, swaps("exploit", "use"))["decisions"]

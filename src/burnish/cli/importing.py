@@ -22,13 +22,14 @@ def import_command(path: Path | None, skill: str | None, dry_run: bool, as_json:
 
     PATH is left as it is, and importing it again adds only what is new. The default is ~/.claude/projects.
     """
+    from burnish.core.paths import user_path
     from burnish.evidence.profiles import recognise
     from burnish.ledger.ledger import Ledger
     from burnish.skills.skill import locate
     from burnish.workflows.capture.backfill import import_transcripts, is_transcript
     from burnish.workflows.learn.exchange import import_folder
 
-    path = path and path.expanduser().resolve()
+    path = path and user_path(path).resolve()
     if path and not path.exists():
         raise BadInput(f"{path} does not exist. Check the path.")
     root, folder, notes = locate(skill) if skill else None, path and recognise(path), []

@@ -19,7 +19,7 @@ from burnish.cli.output import print_json, say, warn
 )
 @flags.as_json
 def report_command(target: str, html: Path | None, as_json: bool) -> None:
-    """Show the report of a run, finished or not, or of a skill's latest run."""
+    """Show the report of a run, finished or not, or of the latest that measured a skill."""
     from burnish.landing.files import write_file
     from burnish.ledger.ledger import Ledger
     from burnish.reports.summary import benchmark_md

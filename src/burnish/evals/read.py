@@ -9,6 +9,7 @@ from pathlib import Path
 from burnish.core.cases import Case, Check, Suite
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.text import one_line
 from burnish.evals.dialects.folders import CASE_FILES, is_case_folder, read_folder
 from burnish.evals.dialects.formats import SUFFIXES, Source, Unreadable, parse, read_source
@@ -17,7 +18,7 @@ from burnish.evals.dialects.routing import is_about_routing
 from burnish.evals.dialects.sheet import read_sheet
 from burnish.evals.dialects.suite import EvalFile, read_data, unique_checks, unique_ids
 from burnish.evals.render import why_unavailable
-from burnish.skills.skill import Skill, user_path
+from burnish.skills.skill import Skill
 
 MAIN_FILE = "evals/evals.json"
 DRAFTED_FILE = "evals/drafted.json"

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.saved import json_records
 from burnish.core.secrets import redact
 from burnish.core.text import digest, one_line, plural, slug
 from burnish.evidence.pieces import Piece, decode, read_file, read_writing
 from burnish.ledger.database import now
 from burnish.remote.git import commit_of, git_bytes, repository, try_git
-from burnish.skills.skill import user_path
 
 MOST_BYTES = 500_000_000
 _SHAPE = 'Each line should be an object with "piece", "before" and "after".'

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from burnish.core.edits import SKILL_FILE, Files
 from burnish.core.errors import BadInput
 from burnish.core.markdown import split_frontmatter
+from burnish.core.paths import user_path
 from burnish.skills import frontmatter
 
 MOST_FILE_BYTES = 2_000_000
@@ -33,11 +34,6 @@ class Skill:
     @property
     def text(self) -> str:
         return self.files[SKILL_FILE]
-
-
-def user_path(name: str | os.PathLike[str]) -> Path:
-    """A path as a user gave it, with `~` expanded. `Path.expanduser` would raise for an unknown user."""
-    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def locate(name: str | os.PathLike[str]) -> Path:

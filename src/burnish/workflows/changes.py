@@ -99,13 +99,13 @@ def _added(diff: str) -> str:
 
 
 def find_run(ledger: Ledger, target: str) -> Run:
-    """The run with this id, the run behind this change, or the latest run on this skill."""
+    """The run with this id, the run behind this change, or the latest on this skill, of those that ran cases."""
     if (change := ledger.changes.get(target)) and change.run:
         return ledger.runs.get(change.run)
     try:
         skill = resolve_skill(ledger, target)
     except BadInput:
         return ledger.runs.get(target)
-    if runs := ledger.runs.find(skill, limit=1):
-        return runs[0]
+    if runs := ledger.runs.find(skill):
+        return next((run for run in runs if "prompts" in run.data), runs[0])
     raise BadInput(f"{skill.name} has no run yet. `burnish eval` makes one, and `burnish history` lists its changes.")

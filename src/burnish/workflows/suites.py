@@ -8,12 +8,13 @@ from burnish import settings
 from burnish.core.cases import Case, Trigger
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.shards import Shard
 from burnish.core.text import one_line
 from burnish.evals.read import discover, expand, read_file, skill_folder_of
 from burnish.evals.render import why_unavailable
 from burnish.skills.lint import Linted, lint_skill, name_clashes
-from burnish.skills.skill import find_skills, locate, user_path
+from burnish.skills.skill import find_skills, locate
 
 WHOLE = Shard()
 

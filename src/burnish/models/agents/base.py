@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from burnish.core.errors import CannotMeasure
+from burnish.core.paths import user_path
 from burnish.core.trials import Output, Task
 from burnish.models.agents.process import Finished, end_trees_on_signals, run_tree
 from burnish.models.agents.project import Project
 from burnish.models.agents.settings import AgentSettings
 from burnish.models.base import CallFailed, Model
 from burnish.settings import Settings
-from burnish.skills.skill import user_path
 
 PLAIN_SYSTEM = "You are a helpful assistant."
 """Given an empty system prompt, an agent falls back on its own, which the other arm would not have."""

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from burnish.core.errors import BadInput, CannotMeasure
+from burnish.core.paths import user_path
 from burnish.core.trials import Output
 from burnish.models.base import CallFailed, Model, Request
 from burnish.models.local import weights
-from burnish.skills.skill import user_path
 
 CONTEXT = 8192
 MOST_REPLY_TOKENS = 1024

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.text import plural
 from burnish.evidence.transcripts import Transcript
 from burnish.hook.recorder import Recorder
 from burnish.ledger.ledger import Ledger
 from burnish.models.agents.claude import config_folder
-from burnish.skills.skill import user_path
 from burnish.workflows.capture.ingest import ingest
 from burnish.workflows.capture.store import Captured, Record, store_records
 

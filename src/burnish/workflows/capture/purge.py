@@ -8,11 +8,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.evidence.pieces import load_pieces
 from burnish.hook import spool
 from burnish.ledger.ledger import Ledger
 from burnish.models import handoff
-from burnish.skills.skill import locate, user_path
+from burnish.skills.skill import locate
 from burnish.workflows.capture.ingest import ingest
 from burnish.workflows.capture.store import CAPTURE, PREFIX
 

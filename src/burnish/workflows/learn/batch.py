@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.text import plural
 from burnish.evidence.diffs import compare_texts
 from burnish.evidence.patterns import Edited
 from burnish.evidence.pieces import Piece, load_pieces, read_writing
 from burnish.ledger.ledger import Ledger
-from burnish.skills.skill import locate, user_path
+from burnish.skills.skill import locate
 from burnish.workflows.learn.results import PieceRead
 from burnish.workflows.session import Session, StrPath
 

@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from burnish import settings
+from burnish.core.paths import user_path
 from burnish.evidence.patterns import Profile
 from burnish.gates.discipline import BUILT_IN, Discipline, read_phrases
 from burnish.propose.tiers import Thresholds
-from burnish.skills.skill import user_path
 
 
 class LearnSettings(settings.Table):

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.secrets import redact
 from burnish.core.text import digest, slug
 from burnish.evidence.diffs import is_cosmetic
 from burnish.evidence.pieces import STAGES, Piece, load_pieces, read_file, save_pieces
 from burnish.ledger.database import now
 from burnish.ledger.ledger import Ledger
-from burnish.skills.skill import user_path
 
 OTHER_NAMES = {"pre-review": "draft", "post-review": "reviewed", "post-fixes": "fixed", "post-edit": "final"}
 RECORDS_ONLY = "suppression"

@@ -7,12 +7,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.core.text import slug
 from burnish.evidence.memory import MemoryFolder, Note, project_of
 from burnish.models.base import Model
 from burnish.models.calls import Calls
 from burnish.propose.triage import SkillEncoding, Triage, encode_in_skill, triage
-from burnish.skills.skill import AGENT_FOLDERS, Skill, find_skills, is_installed_copy, load_skill, read_text, user_path
+from burnish.skills.skill import AGENT_FOLDERS, Skill, find_skills, is_installed_copy, load_skill, read_text
 
 MOST_NAMES = 30
 NAMES_IN_EACH = 3

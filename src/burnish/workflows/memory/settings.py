@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from burnish.core.paths import user_path
 from burnish.settings import NEEDS_TRUST, Table
-from burnish.skills.skill import user_path
 
 
 class MemorySettings(Table):

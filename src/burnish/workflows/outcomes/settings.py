@@ -7,9 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from burnish.core.errors import BadInput
+from burnish.core.paths import user_path
 from burnish.evidence.traces import DETECTORS, Detector
 from burnish.settings import NEEDS_TRUST, Settings, Table, project_file
-from burnish.skills.skill import user_path
 from burnish.workflows.session import StrPath
 
 

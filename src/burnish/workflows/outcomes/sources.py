@@ -8,11 +8,12 @@ from pathlib import Path
 
 from burnish.core.edits import SKILL_FILE
 from burnish.core.errors import BadInput, Warn
+from burnish.core.paths import user_path
 from burnish.core.text import digest, plural, slug
 from burnish.evidence.logs import read_log
 from burnish.evidence.outcomes import Outcome, logged_path, stored_outcomes
 from burnish.ledger.ledger import Ledger
-from burnish.skills.skill import is_installed_copy, locate, user_path
+from burnish.skills.skill import is_installed_copy, locate
 from burnish.workflows.outcomes.settings import OutcomeSettings
 from burnish.workflows.session import StrPath
 
