@@ -35,7 +35,8 @@ def test_an_improve_report_gives_verdict_search_grid_outputs_and_reasons(skill, 
     assert f"burnish undo {result.change}" in text
     assert html.count('<svg class="kept" x=') == len(result.steps)
     assert "Measured afresh: 33% before, 100% after" in html
-    assert "These 4 cases 0/20 → 20/20 0/20 → 20/20 20/20 → 20/20" in text
+    n = 4 * result.samples
+    assert f"These 4 cases 0/{n} → {n}/{n} 0/{n} → {n}/{n} {n}/{n} → {n}/{n}" in text
     assert re.search(r"Before \w+ loaf\. Baked this morning.* After \w+ loaf\. Allergens: wheat", text)
     assert re.search(r"<ins>[^<]*Allergens:", html)
     assert '"Has at most 12 words" failed in 100% of rollouts' in text
