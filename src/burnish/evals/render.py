@@ -54,7 +54,7 @@ def find_browser() -> str | None:
 def why_unavailable() -> str | None:
     """What to do before anything can be rendered, or None when all is there."""
     if find_spec("playwright") is None:
-        return "Rendering needs Playwright. Install it with: pip install 'burnish[render]'"
+        return "Rendering needs Playwright, from the extra `render`. In a clone: pip install '.[render]'"
     if find_browser() is None:
         return f"Rendering needs Chromium. Run `playwright install chromium`, or set {BROWSER_VARIABLE} to its path."
     return None
